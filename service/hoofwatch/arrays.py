@@ -1,0 +1,21 @@
+"""Names for the array types, and the one way that kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+# OpenCV's annotations promise no element type, so pictures and masks cannot carry one.
+Image = NDArray[Any]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile with numba. Kernels that call each other share a file, or the cache goes stale."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath=True)(function))

@@ -1,0 +1,1 @@
+"""Each module's `app` holds commands of `hoofwatch`."""

@@ -1,0 +1,1 @@
+"""Each module's `evaluate`, `bench` and `study` hold subcommands of those commands."""

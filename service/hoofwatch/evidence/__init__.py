@@ -1,0 +1,1 @@
+"""Image maps that say where a cow is."""

@@ -1,0 +1,1 @@
+"""Gait models, traits, scoring and calibration: keypoints in, a mobility score out."""

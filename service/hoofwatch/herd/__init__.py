@@ -1,0 +1,1 @@
+"""Pure rules: matching, health state and episodes."""

@@ -1,0 +1,1 @@
+"""Coat descriptors."""

@@ -1,0 +1,1 @@
+"""Outlines and their models: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Rendered lanes and made-up herds, with known truth."""

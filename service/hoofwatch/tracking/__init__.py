@@ -1,0 +1,1 @@
+"""The tracker-classifier: pictures in, finished tracks out."""

@@ -1,0 +1,1 @@
+"""Joins the parts of the product, and supervises them."""
