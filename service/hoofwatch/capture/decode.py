@@ -1,0 +1,99 @@
+"""From FFmpeg's packets to upright pictures, for files and cameras alike."""
+
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from hoofwatch.arrays import Image
+from hoofwatch.errors import InputError
+from hoofwatch.evidence.picture import Picture
+
+MAX_VIDEO_PIXELS = 4096 * 4096
+PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+
+_USUAL_FPS = 25.0
+_PLANAR = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444)}
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """What a display matrix, or a photo's EXIF tag, says must be done to show a picture."""
+
+    transpose: bool = False
+    mirror: bool = False
+    upend: bool = False
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "Orientation":
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
+
+    def upright(self, image: Image) -> Image:
+        if self.transpose:
+            image = cv2.transpose(image)
+        if self.mirror:
+            image = cv2.flip(image, 1)
+        return cv2.flip(image, 0) if self.upend else image
+
+
+class Decoder:
+    """Decodes a container's main video stream on the calling thread. Errors do not name it."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self.stream = _video_stream(container)
+        self.stream.codec_context.thread_count = 1
+        self.stream.codec_context.options = dict(PIXEL_LIMIT)
+        rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
+        self.fps = rate if 0.1 <= rate <= 1000 else _USUAL_FPS
+        stretch = float(self.stream.sample_aspect_ratio or 1)
+        self._stretch = stretch if 0.25 <= stretch <= 4 and abs(stretch - 1) > 0.02 else 1.0
+        self._orientation: Orientation | None = None
+        self._reformatter = VideoReformatter()
+
+    def decode(self, packet: "av.Packet[av.VideoStream]") -> list[av.VideoFrame] | None:
+        """The frames that this packet completes, or None if it is too damaged to decode."""
+        try:
+            return packet.decode()
+        except av.FFmpegError:
+            return None
+
+    def picture(self, frame: av.VideoFrame) -> Picture:
+        """Shares the decoder's memory, unless the frame must be turned or converted."""
+        self._orientation = self._orientation or Orientation.of(frame)
+        if frame.format.name not in _PLANAR or self._stretch != 1:
+            frame = self._reformatter.reformat(
+                frame,
+                width=round(frame.width * self._stretch),
+                format="yuv420p",
+                src_color_range=frame.color_range,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
+        y, u, v = (self._orientation.upright(_pixels(plane)) for plane in frame.planes)
+        return Picture(y, u, v, full_range=frame.color_range == ColorRange.JPEG)
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    cover_art = av.stream.Disposition.attached_pic
+    streams = [stream for stream in container.streams.video if not stream.disposition & cover_art]
+    if not streams:
+        raise InputError("holds no video")
+    readable = [stream for stream in streams if stream.codec_context is not None]
+    if not readable:
+        raise InputError("uses a video codec that cannot be decoded")
+    stream = max(readable, key=lambda stream: stream.width * stream.height)
+    if stream.width * stream.height > MAX_VIDEO_PIXELS:
+        raise InputError(f"has more than {MAX_VIDEO_PIXELS:,} pixels a frame")
+    return stream
+
+
+def _pixels(plane: VideoPlane) -> Image:
+    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))

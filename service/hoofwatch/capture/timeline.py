@@ -1,0 +1,31 @@
+"""A clock for frames that keeps rising when their timestamps stall, jump or are missing."""
+
+LONGEST_GAP_S = 600.0  # a recorder that stops between cows leaves gaps; a longer one is a fault
+_OUT_OF_ORDER_STEPS = 4
+_SHORTEST_STEP_S = 1e-3
+
+
+class Timeline:
+    """Follows the timestamps while they make sense, and a fallback step while they do not."""
+
+    def __init__(self, longest_gap_s: float = LONGEST_GAP_S) -> None:
+        self._longest_gap_s = longest_gap_s
+        self._time_s: float | None = None
+        self._stamp_s: float | None = None
+        self._offset_s: float | None = None
+
+    def place(self, stamp_s: float | None, step_s: float) -> float:
+        """The next frame's time. `step_s` is the best guess at the time since the last frame."""
+        step_s = max(step_s, _SHORTEST_STEP_S)
+        last_s = -step_s if self._time_s is None else self._time_s
+        time_s = last_s + step_s
+        if stamp_s is not None and stamp_s != self._stamp_s:
+            if self._offset_s is None:
+                self._offset_s = time_s - stamp_s
+            gap_s = stamp_s + self._offset_s - last_s
+            if _SHORTEST_STEP_S / 2 < gap_s <= self._longest_gap_s:
+                time_s = stamp_s + self._offset_s
+            elif abs(gap_s) > _OUT_OF_ORDER_STEPS * step_s:
+                self._offset_s = time_s - stamp_s
+        self._time_s, self._stamp_s = time_s, stamp_s
+        return time_s
