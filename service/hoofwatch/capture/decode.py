@@ -54,7 +54,7 @@ class Decoder:
         rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
         self.fps = rate if 0.1 <= rate <= 1000 else _USUAL_FPS
         stretch = float(self.stream.sample_aspect_ratio or 1)
-        self._stretch = stretch if 0.25 <= stretch <= 4 and abs(stretch - 1) > 0.02 else 1.0
+        self.stretch = stretch if 0.25 <= stretch <= 4 and abs(stretch - 1) > 0.02 else 1.0
         self._orientation: Orientation | None = None
         self._reformatter = VideoReformatter()
 
@@ -68,10 +68,10 @@ class Decoder:
     def picture(self, frame: av.VideoFrame) -> Picture:
         """Shares the decoder's memory, unless the frame must be turned or converted."""
         self._orientation = self._orientation or Orientation.of(frame)
-        if frame.format.name not in _PLANAR or self._stretch != 1:
+        if frame.format.name not in _PLANAR or self.stretch != 1:
             frame = self._reformatter.reformat(
                 frame,
-                width=round(frame.width * self._stretch),
+                width=round(frame.width * self.stretch),
                 format="yuv420p",
                 src_color_range=frame.color_range,
                 dst_color_range=ColorRange.MPEG,

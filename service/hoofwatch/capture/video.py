@@ -32,13 +32,16 @@ class VideoFacts:
     duration_s: float | None
     frames: int | None
     fps: float
+    stretch: float  # frames are widened by this much, to make their pixels square
 
 
 def probe(path: Path, name: str | None = None) -> VideoFacts:
     with _opened(path, name) as (container, decoder):
         duration_s = _duration_s(container)
         estimate = None if duration_s is None else round(duration_s * decoder.fps)
-        return VideoFacts(duration_s, decoder.stream.frames or estimate, decoder.fps)
+        return VideoFacts(
+            duration_s, decoder.stream.frames or estimate, decoder.fps, decoder.stretch
+        )
 
 
 def read_frames(path: Path, name: str | None = None) -> Iterator[Frame]:
