@@ -1,0 +1,110 @@
+"""Reads keypoint tracks: one header row of `NAME_x`, `NAME_y`, or DeepLabCut's three."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+from hoofwatch.errors import InputError
+from hoofwatch.gait.walk import Walk
+from hoofwatch.shape.skeleton import KEYPOINTS
+from hoofwatch.spreadsheet import MAX_BYTES, Row, Table, parse_number, read_table
+
+MAX_FRAMES = 18_000
+MAX_VALUE = 1e9
+MIN_LIKELIHOOD = 0.1  # below this a pose network has not found the point at all
+LONGEST_FILLED_GAP_S = 0.2
+
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_STACKED_HEADER = re.compile(
+    rb'(bodyparts"? *([,;\t|])[^\r\n]*)([\r\n][\s,;|"]*?)"?(coords[^\r\n]*)', re.IGNORECASE
+)
+
+
+def read_walk(path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS) -> Walk:
+    """Read the named points. One that is missing briefly is filled in; longer, frames are left out."""
+    required = [f"{name}_{axis}" for name in names for axis in "xy"]
+    columns = {field: [field] for field in [*required, *(f"{name}_likelihood" for name in names)]}
+    columns["frame"] = ["frame", "bodyparts_coords", "frame number", "frame index"]
+    data = _STACKED_HEADER.sub(_one_header, read_bytes(path), count=1)
+    table = read_table(data, str(path), columns, required)
+    if not table.rows:
+        raise InputError(f"{path}: no frames below the header")
+    if len(table.rows) > MAX_FRAMES:
+        raise InputError(f"{path}: more than {MAX_FRAMES:,} frames; give one walk a file")
+    points = np.stack([_point(path, table, name) for name in names], axis=1)
+    frames = _frames(path, table)
+    order = np.argsort(frames)
+    return _without_gaps((frames[order] - frames.min()) / fps, points[order])
+
+
+def read_bytes(path: Path) -> bytes:
+    """A table's bytes, or enough of them for `read_table` to see that it is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1000)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _one_header(stacked: re.Match[bytes]) -> bytes:
+    """Join DeepLabCut's rows of body parts and of axes, and keep the lines' numbers."""
+    parts, separator, line_break, axes = stacked.groups()
+    pairs = zip(parts.split(separator), axes.split(separator), strict=False)
+    headings = separator.join(part + b"_" + axis for part, axis in pairs).replace(b'"', b"")
+    opened = stacked.string[: stacked.start()].endswith(b'"')
+    return (headings.replace(separator, b'"' + separator, 1) if opened else headings) + line_break
+
+
+def _point(path: Path, table: Table, name: str) -> Floats:
+    point = np.stack([_column(path, table, f"{name}_{axis}") for axis in "xy"], axis=1)
+    point[_column(path, table, f"{name}_likelihood") < MIN_LIKELIHOOD] = np.nan
+    return point
+
+
+def _frames(path: Path, table: Table) -> Floats:
+    if "frame" not in table.headings:
+        return np.arange(len(table.rows), dtype=float)
+    frames = _column(path, table, "frame")
+    seen: set[float] = set()
+    for row, frame in zip(table.rows, frames.tolist(), strict=True):
+        if not frame.is_integer():
+            raise InputError(f"{path}: line {row.line} has no whole frame number")
+        if frame in seen:
+            raise InputError(
+                f"{path}: line {row.line} repeats frame {frame:g}; give one walk a file"
+            )
+        seen.add(frame)
+    return frames
+
+
+def _column(path: Path, table: Table, field: str) -> Floats:
+    return np.array([_number(path, row, field) for row in table.rows])
+
+
+def _number(path: Path, row: Row, field: str) -> float:
+    cell = row[field]
+    try:
+        number = parse_number(cell)
+    except ValueError:
+        if cell.casefold() in _BLANKS:
+            return math.nan
+        number = math.inf
+    if abs(number) > MAX_VALUE:
+        raise InputError(f"{path}: line {row.line} has {cell!r} for {field}, not a usable number")
+    return number
+
+
+def _without_gaps(times_s: Floats, points: Floats) -> Walk:
+    usable = np.ones(len(times_s), dtype=bool)
+    for track in points.reshape(len(times_s), -1).T:
+        known = ~np.isnan(track)
+        bounds_s = np.concatenate([[-np.inf], times_s[known], [np.inf]])
+        gaps_s = np.diff(bounds_s)[np.searchsorted(times_s[known], times_s)]
+        usable &= known | (gaps_s <= LONGEST_FILLED_GAP_S)
+        if known.any():
+            track[:] = np.interp(times_s, times_s[known], track[known])
+    return Walk(times_s[usable], points[usable])
