@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id
@@ -10,23 +10,35 @@ from hoofwatch.store.tables.base import Base, Id
 
 class Pass(Base):
     __tablename__ = "passes"
-    __table_args__ = (Index(None, "cow_id", "observed_at"), Index(None, "observed_at", "id"))
+    __table_args__ = (
+        Index(None, "observed_at", "id"),
+        Index(None, "cow_id", "observed_at", "id"),
+        Index(None, "camera_id", "observed_at", "id"),
+        Index(None, "recording_id", "observed_at", "id"),
+    )
 
     id: Mapped[Id]
     camera_id: Mapped[str | None] = mapped_column(ForeignKey("cameras.id"))
-    recording_id: Mapped[str | None] = mapped_column(ForeignKey("recordings.id"), index=True)
+    recording_id: Mapped[str | None] = mapped_column(ForeignKey("recordings.id"))
     cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))
     source: Mapped[str]
     observed_at: Mapped[datetime]
     moves_state: Mapped[bool]  # only a pass with both a camera and a true time does
+    held: Mapped[bool] = mapped_column(default=False)  # it falls in one of its camera's holds
     start_s: Mapped[float]
     end_s: Mapped[float]
     direction: Mapped[str]
     reason: Mapped[str | None]
-    score_probabilities: Mapped[list[float] | None]
+    # As the scorer gave them. The next three fields are after the camera's calibration.
+    raw_probabilities: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
+    score_probabilities: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
     mobility_score: Mapped[int | None]
     lameness_probability: Mapped[float | None]
+    provisional: Mapped[bool] = mapped_column(default=True)
+    rise: Mapped[float | None]  # over her own recent passes; a herd shift is judged from these
     traits: Mapped[dict[str, float]]
+    drivers: Mapped[list[str]] = mapped_column(default=list)
+    viewpoint: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
     model_version: Mapped[str]
     calibration_version: Mapped[int | None]
     picture: Mapped[str | None]  # names in the media folder
