@@ -1,0 +1,355 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "cameras",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cameras")),
+        sa.UniqueConstraint("name", name=op.f("uq_cameras_name")),
+    )
+    op.create_table(
+        "cows",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("number", sa.String(), nullable=True),
+        sa.Column("name", sa.String(), nullable=True),
+        sa.Column("tag", sa.String(), nullable=True),
+        sa.Column("group", sa.String(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("merged_into", sa.String(length=64), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["merged_into"], ["cows.id"], name=op.f("fk_cows_merged_into")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cows")),
+    )
+    with op.batch_alter_table("cows", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_cows_number"), ["number"], unique=False)
+        batch_op.create_index(batch_op.f("ix_cows_tag"), ["tag"], unique=False)
+
+    op.create_table(
+        "events",
+        sa.Column("sequence", sa.Integer(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("timestamp", sa.DateTime(), nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("sequence", name=op.f("pk_events")),
+        sa.UniqueConstraint("id", name=op.f("uq_events_id")),
+    )
+    with op.batch_alter_table("events", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_events_timestamp"), ["timestamp"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_events_type_sequence"), ["type", "sequence"], unique=False
+        )
+
+    op.create_table(
+        "keys",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_keys")),
+    )
+    with op.batch_alter_table("keys", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_keys_digest"), ["digest"], unique=False)
+
+    op.create_table(
+        "problems",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("message", sa.String(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("resolved_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_problems")),
+    )
+    with op.batch_alter_table("problems", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_problems_resolved_at"), ["resolved_at"], unique=False)
+
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.Column("secret", sa.String(), nullable=False),
+        sa.Column("old_secret", sa.String(), nullable=True),
+        sa.Column("old_secret_until", sa.DateTime(), nullable=True),
+        sa.Column("disabled_reason", sa.String(), nullable=True),
+        sa.Column("paused_until", sa.DateTime(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("sender", sa.String(), nullable=True),
+        sa.Column("sender_beat", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
+    )
+    op.create_table(
+        "calibrations",
+        sa.Column("camera_id", sa.String(length=64), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("activated_at", sa.DateTime(), nullable=True),
+        sa.Column("model_version", sa.String(), nullable=False),
+        sa.Column("parameters", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["camera_id"], ["cameras.id"], name=op.f("fk_calibrations_camera_id")
+        ),
+        sa.PrimaryKeyConstraint("camera_id", "version", name=op.f("pk_calibrations")),
+    )
+    op.create_table(
+        "camera_views",
+        sa.Column("camera_id", sa.String(length=64), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=True),
+        sa.Column("usual", sa.JSON(), nullable=False),
+        sa.Column("model_version", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["camera_id"], ["cameras.id"], name=op.f("fk_camera_views_camera_id")
+        ),
+        sa.PrimaryKeyConstraint("camera_id", name=op.f("pk_camera_views")),
+    )
+    op.create_table(
+        "cow_days",
+        sa.Column("cow_id", sa.String(length=64), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("passes", sa.Integer(), nullable=False),
+        sa.Column("mobility_score", sa.Integer(), nullable=False),
+        sa.Column("lameness_probability", sa.Double(), nullable=False),
+        sa.Column("mobility", sa.Double(), nullable=False),
+        sa.Column("spread", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_cow_days_cow_id")),
+        sa.PrimaryKeyConstraint("cow_id", "day", name=op.f("pk_cow_days")),
+        sqlite_with_rowid=False,
+    )
+    with op.batch_alter_table("cow_days", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_cow_days_day"), ["day"], unique=False)
+
+    op.create_table(
+        "cow_health",
+        sa.Column("cow_id", sa.String(length=64), nullable=False),
+        sa.Column("last_state", sa.String(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("last_scored_at", sa.DateTime(), nullable=False),
+        sa.Column("mobility_score", sa.Integer(), nullable=False),
+        sa.Column("lameness_probability", sa.Double(), nullable=False),
+        sa.Column("provisional", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_cow_health_cow_id")),
+        sa.PrimaryKeyConstraint("cow_id", name=op.f("pk_cow_health")),
+    )
+    op.create_table(
+        "cow_weeks",
+        sa.Column("cow_id", sa.String(length=64), nullable=False),
+        sa.Column("week", sa.Date(), nullable=False),
+        sa.Column("group", sa.String(), nullable=True),
+        sa.Column("mobility_score", sa.Integer(), nullable=True),
+        sa.Column("ends_at", sa.DateTime(), nullable=False),
+        sa.Column("rules_version", sa.Integer(), nullable=False),
+        sa.Column("course", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_cow_weeks_cow_id")),
+        sa.PrimaryKeyConstraint("cow_id", "week", name=op.f("pk_cow_weeks")),
+    )
+    with op.batch_alter_table("cow_weeks", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_cow_weeks_week_group_mobility_score"),
+            ["week", "group", "mobility_score"],
+            unique=False,
+        )
+
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("webhook_id", sa.String(length=64), nullable=False),
+        sa.Column("event_id", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("attempts", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["event_id"], ["events.id"], name=op.f("fk_deliveries_event_id")),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"],
+            ["webhooks.id"],
+            name=op.f("fk_deliveries_webhook_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
+    )
+    with op.batch_alter_table("deliveries", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_deliveries_event_id"), ["event_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_deliveries_webhook_id_id"), ["webhook_id", "id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_deliveries_webhook_id_state_due_at"),
+            ["webhook_id", "state", "due_at"],
+            unique=False,
+        )
+
+    op.create_table(
+        "holds",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("camera_id", sa.String(length=64), nullable=False),
+        sa.Column("cause", sa.String(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=True),
+        sa.Column("released_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["camera_id"], ["cameras.id"], name=op.f("fk_holds_camera_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_holds")),
+    )
+    with op.batch_alter_table("holds", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_holds_camera_id"), ["camera_id"], unique=False)
+
+    op.create_table(
+        "log_ins",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("key_id", sa.String(length=64), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["key_id"], ["keys.id"], name=op.f("fk_log_ins_key_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_log_ins")),
+    )
+    with op.batch_alter_table("log_ins", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_log_ins_key_id"), ["key_id"], unique=False)
+
+    op.create_table(
+        "recordings",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("camera_id", sa.String(length=64), nullable=True),
+        sa.Column("recorded_at", sa.DateTime(), nullable=True),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["camera_id"], ["cameras.id"], name=op.f("fk_recordings_camera_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_recordings")),
+    )
+    op.create_table(
+        "treatments",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("cow_id", sa.String(length=64), nullable=False),
+        sa.Column("treated_at", sa.DateTime(), nullable=False),
+        sa.Column("foot", sa.String(), nullable=True),
+        sa.Column("finding", sa.String(), nullable=False),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_treatments_cow_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_treatments")),
+    )
+    with op.batch_alter_table("treatments", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_treatments_cow_id"), ["cow_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_treatments_treated_at_id"), ["treated_at", "id"], unique=False
+        )
+
+    op.create_table(
+        "passes",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("camera_id", sa.String(length=64), nullable=True),
+        sa.Column("recording_id", sa.String(length=64), nullable=True),
+        sa.Column("cow_id", sa.String(length=64), nullable=True),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("observed_at", sa.DateTime(), nullable=False),
+        sa.Column("moves_state", sa.Boolean(), nullable=False),
+        sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("start_s", sa.Double(), nullable=False),
+        sa.Column("end_s", sa.Double(), nullable=False),
+        sa.Column("direction", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=True),
+        sa.Column("raw_probabilities", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("score_probabilities", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("mobility_score", sa.Integer(), nullable=True),
+        sa.Column("lameness_probability", sa.Double(), nullable=True),
+        sa.Column("provisional", sa.Boolean(), nullable=False),
+        sa.Column("rise", sa.Double(), nullable=True),
+        sa.Column("traits", sa.JSON(), nullable=False),
+        sa.Column("drivers", sa.JSON(), nullable=False),
+        sa.Column("viewpoint", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("model_version", sa.String(), nullable=False),
+        sa.Column("calibration_version", sa.Integer(), nullable=True),
+        sa.Column("picture", sa.String(), nullable=True),
+        sa.Column("clip", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["camera_id"], ["cameras.id"], name=op.f("fk_passes_camera_id")),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_passes_cow_id")),
+        sa.ForeignKeyConstraint(
+            ["recording_id"], ["recordings.id"], name=op.f("fk_passes_recording_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_passes")),
+    )
+    with op.batch_alter_table("passes", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_passes_camera_id_observed_at_id"),
+            ["camera_id", "observed_at", "id"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_passes_cow_id_observed_at_id"),
+            ["cow_id", "observed_at", "id"],
+            unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_passes_observed_at_id"), ["observed_at", "id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_passes_recording_id_observed_at_id"),
+            ["recording_id", "observed_at", "id"],
+            unique=False,
+        )
+
+    op.create_table(
+        "episodes",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("cow_id", sa.String(length=64), nullable=True),
+        sa.Column("pass_id", sa.String(length=64), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("onset_at", sa.DateTime(), nullable=False),
+        sa.Column("detected_at", sa.DateTime(), nullable=False),
+        sa.Column("worsened_at", sa.DateTime(), nullable=True),
+        sa.Column("ended_at", sa.DateTime(), nullable=True),
+        sa.Column("mobility_score", sa.Integer(), nullable=False),
+        sa.Column("lameness_probability", sa.Double(), nullable=False),
+        sa.Column("provisional", sa.Boolean(), nullable=False),
+        sa.Column("reasons", sa.JSON(), nullable=False),
+        sa.Column("raised_at", sa.DateTime(), nullable=True),
+        sa.Column("acknowledged_at", sa.DateTime(), nullable=True),
+        sa.Column("dismissed_at", sa.DateTime(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("told", sa.String(), nullable=True),
+        sa.Column("told_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_episodes_cow_id")),
+        sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_episodes_pass_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_episodes")),
+    )
+    with op.batch_alter_table("episodes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_episodes_cow_id"), ["cow_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_episodes_pass_id"), ["pass_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_episodes_raised_at_id"), ["raised_at", "id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_episodes_state_raised_at_id"), ["state", "raised_at", "id"], unique=False
+        )
+
+    op.create_table(
+        "vet_scores",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("pass_id", sa.String(length=64), nullable=True),
+        sa.Column("cow_id", sa.String(length=64), nullable=True),
+        sa.Column("scored_at", sa.DateTime(), nullable=False),
+        sa.Column("mobility_score", sa.Integer(), nullable=False),
+        sa.Column("scorer", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_vet_scores_cow_id")),
+        sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_vet_scores_pass_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_vet_scores")),
+    )
+    with op.batch_alter_table("vet_scores", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_vet_scores_cow_id"), ["cow_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_vet_scores_pass_id"), ["pass_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_vet_scores_scored_at_id"), ["scored_at", "id"], unique=False
+        )
