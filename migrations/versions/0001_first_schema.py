@@ -18,6 +18,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_cameras_name")),
     )
     op.create_table(
+        "clock_marks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("last_good", sa.DateTime(), nullable=False),
+        sa.Column("last_jump", sa.DateTime(), nullable=True),
+        sa.Column("doubted_s", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_clock_marks")),
+    )
+    op.create_table(
         "cows",
         sa.Column("id", sa.String(length=64), nullable=False),
         sa.Column("number", sa.String(), nullable=True),
