@@ -2,6 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
+
+from tests.support.needs import missing
+
+pytest_plugins = ["tests.support.postgres", "tests.support.receiver", "tests.support.service"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -9,6 +17,5 @@ def datasets():
     default = Path(__file__).parents[2] / "shared" / "data"
     folder = Path(os.environ.get("HOOFWATCH_DATASETS", default))
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("HOOFWATCH_TESTS_NEED_ALL") else pytest.skip
-        stop(f"no real data at {folder}; set HOOFWATCH_DATASETS")
+        missing(f"no real data at {folder}; set HOOFWATCH_DATASETS")
     return folder

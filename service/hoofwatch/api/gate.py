@@ -1,0 +1,48 @@
+"""What every request goes through before its body is read: who, from where, and how large."""
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hoofwatch.api import auth, limits
+from hoofwatch.api.problems import EXPECTED, problem_for
+
+PREFIX = "/v1"
+DEFAULT_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for name, value in DEFAULT_HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
+            await send(message)
+
+        app = self._app
+        try:
+            receive = await _admit(Request(scope, receive))
+        except EXPECTED as error:
+            app = problem_for(error)
+        await app(scope, receive, send_with_headers)
+
+
+async def _admit(request: Request) -> Receive:
+    limits.refuse_nul_in_address(request)
+    auth.refuse_cross_site(request)
+    request.state.key = await run_in_threadpool(auth.identify, request)
+    if request.scope["path"].startswith(f"{PREFIX}/"):
+        auth.require(request, "read")
+    return limits.limited(request)

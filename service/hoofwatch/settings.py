@@ -1,0 +1,110 @@
+"""Settings, from `HOOFWATCH_*` environment variables or the TOML file named by HOOFWATCH_CONFIG."""
+
+import os
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from hoofwatch.errors import InputError
+
+PREFIX = "HOOFWATCH_"
+MEGABYTE = 10**6
+GIGABYTE = 10**9
+
+
+def _split_commas(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+CommaSeparated = BeforeValidator(_split_commas)
+
+
+class Role(StrEnum):
+    API = "api"
+    CAMERAS = "cameras"
+    RECORDINGS = "recordings"
+    UPKEEP = "upkeep"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", use_attribute_docstrings=True
+    )
+
+    data_dir: Path = Path("hoofwatch-data")
+    """Holds the SQLite database, clips, pictures, uploads and the first key."""
+    database_url: SecretStr | None = None
+    """`postgresql://user:password@host/name`. Unset, the database is SQLite in the data folder."""
+    models_dir: Path | None = None
+    """A folder made by `hoofwatch train`. Unset, the shipped models are used."""
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    """The farm's time zone, such as `Europe/London`. Days, reports and digests follow it."""
+
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: int = Field(8000, ge=0, le=65535)
+    """The port to listen on."""
+    roles: Annotated[frozenset[Role], NoDecode, CommaSeparated] = Field(
+        frozenset(Role), min_length=1
+    )
+    """What this process does: any of `api`, `cameras`, `recordings` and `upkeep`."""
+    public_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    """The address that phones use, for links in alerts. Unset, the host and port are used."""
+    api_key: SecretStr | None = None
+    """An admin key. Unset, one is made at first start and put in `admin.key` in the data folder."""
+    max_upload_mb: int = Field(4000, ge=1)
+    """The largest recording that may be uploaded."""
+
+    webhook_allowed_networks: Annotated[list[IPvAnyNetwork], NoDecode, CommaSeparated] = []
+    """CIDR ranges of private receivers, such as `192.168.1.0/24`."""
+
+    min_free_gb: float = Field(2, ge=0)
+    """Free space to keep on the data folder's disk."""
+    media_max_gb: float = Field(20, gt=0)
+    """The most space that clips and pictures may take."""
+    media_max_days: int = Field(30, ge=1, le=36_500)
+    """How long an ordinary clip or picture is kept."""
+    evidence_max_days: int = Field(365, ge=1, le=36_500)
+    """How long the clips and pictures behind an alert are kept."""
+    evidence_clips: bool = True
+    """Whether to save a clip of each pass."""
+    camera_folders: Annotated[list[Path], NoDecode, CommaSeparated] = []
+    """Folders that a camera may watch, beside `incoming` in the data folder."""
+    recording_workers: int = Field(2, ge=1, le=64)
+    """How many uploaded recordings are analysed at once."""
+
+    alert_sensitivity: Literal["low", "normal", "high"] = "normal"
+    """`high` finds cases sooner and raises more false alerts."""
+
+    def link(self, path: str) -> str:
+        """The full address of one of the service's own paths."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/") + path
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Overrides that are not None win over the environment, which wins over the file."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    try:
+        return Settings(**(_from_file() | given))
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        raise InputError(f"settings: {'; '.join(faults)}") from None
+
+
+def _from_file() -> dict[str, Any]:
+    path = os.environ.get(f"{PREFIX}CONFIG")
+    if not path:
+        return {}
+    try:
+        stated = tomllib.loads(Path(path).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+    return {name: value for name, value in stated.items() if not os.getenv(PREFIX + name.upper())}

@@ -1,0 +1,33 @@
+"""Brings a database to the schema of this release."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from hoofwatch.errors import InputError
+from hoofwatch.resources import MIGRATIONS
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config
+
+
+def revision_of(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def migrate(connection: Connection) -> None:
+    config = alembic_config(connection)
+    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+    found = revision_of(connection)
+    if found is not None and found not in known:
+        raise InputError(
+            f"the database has schema {found}, which is newer than this release's {known[0]};"
+            " upgrade Hoofwatch or restore an older backup"
+        )
+    if found != known[0]:
+        command.upgrade(config, "head")

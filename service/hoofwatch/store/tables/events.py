@@ -1,0 +1,65 @@
+"""What happened, who wants to hear of it, and how telling them went."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from hoofwatch.store.tables.base import Base, Id, new_id
+
+
+class Event(Base):
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "type", "sequence"),)
+
+    sequence: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id)
+    type: Mapped[str]
+    timestamp: Mapped[datetime] = mapped_column(index=True)
+    data: Mapped[dict[str, Any]]
+
+
+class Webhook(Base):
+    __tablename__ = "webhooks"
+
+    id: Mapped[Id]
+    channel: Mapped[str] = mapped_column(default="http")  # or apprise
+    url: Mapped[str]
+    events: Mapped[list[str]]
+    secret: Mapped[str]
+    old_secret: Mapped[str | None]
+    old_secret_until: Mapped[datetime | None]
+    disabled_reason: Mapped[str | None]
+    paused_until: Mapped[datetime | None]
+    failures: Mapped[int] = mapped_column(default=0)  # attempts since the last success
+    sender: Mapped[str | None]  # the process that delivers to it now
+    sender_beat: Mapped[int] = mapped_column(default=0)  # rises while that process lives
+    created_at: Mapped[datetime]
+
+
+class Delivery(Base):
+    """The outbox: one row for each event and each webhook that asked for it."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "webhook_id", "state", "due_at"), Index(None, "webhook_id", "id"))
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    webhook_id: Mapped[str] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))
+    event_id: Mapped[str] = mapped_column(ForeignKey("events.id"), index=True)
+    state: Mapped[str] = mapped_column(default="pending")  # delivered or failed
+    due_at: Mapped[datetime]
+    attempts: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+
+
+class Problem(Base):
+    """A system alert: something that keeps cows from being watched, or alerts from arriving."""
+
+    __tablename__ = "problems"
+
+    id: Mapped[Id]
+    kind: Mapped[str]
+    subject: Mapped[str]  # which camera, reader or webhook; empty for the whole service
+    message: Mapped[str]
+    since: Mapped[datetime]
+    resolved_at: Mapped[datetime | None] = mapped_column(index=True)
