@@ -1,14 +1,17 @@
 """The herd."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from hoofwatch.herd.animals import PRESENT
 from hoofwatch.store.tables.base import Base, Id
 
 
 class Cow(Base):
+    """One animal. A number or tag is unique only among the cows that are present."""
+
     __tablename__ = "cows"
 
     id: Mapped[Id]
@@ -16,6 +19,14 @@ class Cow(Base):
     name: Mapped[str | None]
     tag: Mapped[str | None] = mapped_column(index=True)
     group: Mapped[str | None]
-    status: Mapped[str] = mapped_column(default="milking")  # milking, dry, sold, dead or merged
-    merged_into: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))
+    status: Mapped[str] = mapped_column(default="milking")  # a `herd.animals.Status`, or merged
+    born_on: Mapped[date | None]
+    left_on: Mapped[date | None]
+    merged_into: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     created_at: Mapped[datetime]
+    # Set above every other cow's when her gallery changes, so that each process can catch up.
+    gallery_revision: Mapped[int] = mapped_column(default=0, index=True)
+
+    @property
+    def present(self) -> bool:
+        return self.status in PRESENT

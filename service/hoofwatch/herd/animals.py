@@ -1,0 +1,39 @@
+"""What the farm knows of an animal: her number, her electronic tag and whether she is there."""
+
+import re
+from typing import Literal
+
+Status = Literal["milking", "dry", "sold", "dead", "left"]
+PRESENT = ("milking", "dry")
+GONE = ("sold", "dead", "left")
+
+TAG_DIGITS = 15  # ISO 11784: a country or maker in 3 digits, and the animal in 12
+MAX_TEXT = 200
+
+_SCIENTIFIC = re.compile(r"\d[.,]\d+e\+?\d+|\de\+\d+", re.IGNORECASE)
+_ROUNDED_ENDING = "0" * 9  # a spreadsheet shows six digits at most before it writes E+14
+
+
+def parse_tag(text: str) -> str:
+    """An electronic tag's 15 digits. Raises ValueError with a message for the user."""
+    digits = re.sub(r"[\s.,_'-]", "", re.sub(r"[.,]0$", "", text.strip()))
+    if _SCIENTIFIC.fullmatch(text.strip()) or digits.endswith(_ROUNDED_ENDING):
+        raise ValueError(
+            f"tag {text!r} has been rounded by a spreadsheet; "
+            "export the list again with the tag column as text"
+        )
+    if not re.fullmatch(f"[0-9]{{{TAG_DIGITS}}}", digits):
+        raise ValueError(f"tag {text[:40]!r} is not the {TAG_DIGITS} digits of an electronic tag")
+    return digits
+
+
+def parse_cow_number(text: str) -> str:
+    """The farm's own number, which is text. Raises ValueError with a message for the user."""
+    number = text.strip()
+    if not number:
+        raise ValueError("the cow's number is empty")
+    if _SCIENTIFIC.fullmatch(number):
+        raise ValueError(f"number {number!r} has been rounded by a spreadsheet")
+    if len(number) > MAX_TEXT or not number.isprintable():
+        raise ValueError(f"a number is one line of at most {MAX_TEXT} characters")
+    return number

@@ -1,0 +1,43 @@
+"""Pictures of coats, and how each pass got its cow."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from hoofwatch.store.tables.base import Base, Id
+
+
+class Flank(Base):
+    """One side of a cow, from a pass or a photo. With a `cow_id` it is part of her gallery.
+
+    The others are kept for a while, in case a tag or a correction shows whose they are.
+    """
+
+    __tablename__ = "flanks"
+    __table_args__ = (Index(None, "cow_id", "stored_at"),)
+
+    id: Mapped[Id]
+    cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))
+    pass_id: Mapped[str | None] = mapped_column(ForeignKey("passes.id"), unique=True)
+    side: Mapped[str]  # her own left or right; a cow that walks to the right shows her right
+    taken_at: Mapped[datetime]
+    stored_at: Mapped[datetime]
+    layout: Mapped[int]  # `identity.flank.LAYOUT` when the picture was made
+    picture: Mapped[bytes] = mapped_column(deferred=True)  # JPEG
+    # A cache, made again from the picture when the descriptor's version changes.
+    descriptor: Mapped[bytes | None] = mapped_column(deferred=True)
+    descriptor_version: Mapped[int | None]
+
+
+class Sighting(Base):
+    """Why a pass belongs to its cow, or to none."""
+
+    __tablename__ = "sightings"
+
+    pass_id: Mapped[str] = mapped_column(ForeignKey("passes.id"), primary_key=True)
+    method: Mapped[str]  # coat, new, tag, farmer, unsure or conflict
+    doubt: Mapped[str | None]  # a `herd.matching.Doubt`, if the coat alone did not say
+    candidates: Mapped[dict[str, float]]  # the likeness of the most similar cows, by id
+    coat_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))  # in a conflict
+    tag: Mapped[str | None] = mapped_column(index=True)  # of the read that was paired with it
