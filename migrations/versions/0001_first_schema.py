@@ -33,12 +33,19 @@ def upgrade() -> None:
         sa.Column("tag", sa.String(), nullable=True),
         sa.Column("group", sa.String(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
+        sa.Column("born_on", sa.Date(), nullable=True),
+        sa.Column("left_on", sa.Date(), nullable=True),
         sa.Column("merged_into", sa.String(length=64), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("gallery_revision", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["merged_into"], ["cows.id"], name=op.f("fk_cows_merged_into")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cows")),
     )
     with op.batch_alter_table("cows", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_cows_gallery_revision"), ["gallery_revision"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_cows_merged_into"), ["merged_into"], unique=False)
         batch_op.create_index(batch_op.f("ix_cows_number"), ["number"], unique=False)
         batch_op.create_index(batch_op.f("ix_cows_tag"), ["tag"], unique=False)
 
@@ -125,6 +132,30 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("camera_id", name=op.f("pk_camera_views")),
     )
+    op.create_table(
+        "corrections",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("made_at", sa.DateTime(), nullable=False),
+        sa.Column("made_by", sa.String(), nullable=False),
+        sa.Column("from_cow_id", sa.String(length=64), nullable=True),
+        sa.Column("to_cow_id", sa.String(length=64), nullable=True),
+        sa.Column("pass_count", sa.Integer(), nullable=False),
+        sa.Column("before", sa.JSON(), nullable=False),
+        sa.Column("undone_at", sa.DateTime(), nullable=True),
+        sa.Column("undone_by", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["from_cow_id"], ["cows.id"], name=op.f("fk_corrections_from_cow_id")
+        ),
+        sa.ForeignKeyConstraint(["to_cow_id"], ["cows.id"], name=op.f("fk_corrections_to_cow_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_corrections")),
+    )
+    with op.batch_alter_table("corrections", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_corrections_from_cow_id"), ["from_cow_id"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_corrections_to_cow_id"), ["to_cow_id"], unique=False)
+
     op.create_table(
         "cow_days",
         sa.Column("cow_id", sa.String(length=64), nullable=False),
@@ -239,6 +270,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_recordings")),
     )
     op.create_table(
+        "tag_readers",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("camera_id", sa.String(length=64), nullable=False),
+        sa.Column("source", sa.String(), nullable=True),
+        sa.Column("baud", sa.Integer(), nullable=False),
+        sa.Column("state", sa.String(), nullable=True),
+        sa.Column("timings", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["camera_id"], ["cameras.id"], name=op.f("fk_tag_readers_camera_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tag_readers")),
+        sa.UniqueConstraint("camera_id", name=op.f("uq_tag_readers_camera_id")),
+    )
+    op.create_table(
         "treatments",
         sa.Column("id", sa.String(length=64), nullable=False),
         sa.Column("cow_id", sa.String(length=64), nullable=False),
@@ -341,6 +386,71 @@ def upgrade() -> None:
         )
         batch_op.create_index(
             batch_op.f("ix_episodes_state_raised_at_id"), ["state", "raised_at", "id"], unique=False
+        )
+
+    op.create_table(
+        "flanks",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("cow_id", sa.String(length=64), nullable=True),
+        sa.Column("pass_id", sa.String(length=64), nullable=True),
+        sa.Column("side", sa.String(), nullable=False),
+        sa.Column("taken_at", sa.DateTime(), nullable=False),
+        sa.Column("stored_at", sa.DateTime(), nullable=False),
+        sa.Column("layout", sa.Integer(), nullable=False),
+        sa.Column("picture", sa.LargeBinary(), nullable=False),
+        sa.Column("descriptor", sa.LargeBinary(), nullable=True),
+        sa.Column("descriptor_version", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_flanks_cow_id")),
+        sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_flanks_pass_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_flanks")),
+        sa.UniqueConstraint("pass_id", name=op.f("uq_flanks_pass_id")),
+    )
+    with op.batch_alter_table("flanks", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_flanks_cow_id_stored_at"), ["cow_id", "stored_at"], unique=False
+        )
+
+    op.create_table(
+        "sightings",
+        sa.Column("pass_id", sa.String(length=64), nullable=False),
+        sa.Column("method", sa.String(), nullable=False),
+        sa.Column("doubt", sa.String(), nullable=True),
+        sa.Column("candidates", sa.JSON(), nullable=False),
+        sa.Column("coat_cow_id", sa.String(length=64), nullable=True),
+        sa.Column("tag", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["coat_cow_id"], ["cows.id"], name=op.f("fk_sightings_coat_cow_id")
+        ),
+        sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_sightings_pass_id")),
+        sa.PrimaryKeyConstraint("pass_id", name=op.f("pk_sightings")),
+    )
+    with op.batch_alter_table("sightings", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sightings_tag"), ["tag"], unique=False)
+
+    op.create_table(
+        "tag_reads",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("reader_id", sa.String(length=64), nullable=False),
+        sa.Column("tag", sa.String(), nullable=False),
+        sa.Column("read_at", sa.DateTime(), nullable=False),
+        sa.Column("received_at", sa.DateTime(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=True),
+        sa.Column("pass_id", sa.String(length=64), nullable=True),
+        sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_tag_reads_pass_id")),
+        sa.ForeignKeyConstraint(
+            ["reader_id"], ["tag_readers.id"], name=op.f("fk_tag_reads_reader_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tag_reads")),
+    )
+    with op.batch_alter_table("tag_reads", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_tag_reads_due_at"), ["due_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tag_reads_pass_id"), ["pass_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_tag_reads_reader_id_read_at"), ["reader_id", "read_at"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_tag_reads_received_at"), ["received_at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_tag_reads_tag_read_at"), ["tag", "read_at"], unique=False
         )
 
     op.create_table(
