@@ -25,7 +25,7 @@ _STACKED_HEADER = re.compile(
 
 
 def read_walk(path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS) -> Walk:
-    """Read the named points. One that is missing briefly is filled in; longer, frames are left out."""
+    """Read the named points. Short gaps are filled in; frames in longer ones are left out."""
     required = [f"{name}_{axis}" for name in names for axis in "xy"]
     columns = {field: [field] for field in [*required, *(f"{name}_likelihood" for name in names)]}
     columns["frame"] = ["frame", "bodyparts_coords", "frame number", "frame index"]

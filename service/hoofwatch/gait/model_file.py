@@ -1,0 +1,31 @@
+"""Gait models on disk: plain arrays in an npz file, with a format version."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from hoofwatch.errors import InputError
+
+FORMAT = 1
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(path, allow_pickle=False, format=FORMAT, **arrays)
+
+
+def load_arrays(path: Path, names: Collection[str]) -> dict[str, Any]:
+    try:
+        with np.load(path) as file:
+            if file["format"] != FORMAT:
+                raise InputError(
+                    f"{path}: model format {file['format']}; this version reads {FORMAT}"
+                )
+            return {name: file[name] for name in names}
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: not a gait model, or a damaged one") from None

@@ -1,0 +1,73 @@
+"""The sound and lame gait models, and the quantised streams that they read.
+
+Front legs, rear legs and carriage are each reduced to the number of the nearest prototype (Magee
+2000, appendix E). The thesis has the two leg streams; real lame cows differ most in the third.
+"""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from hoofwatch.arrays import Floats, Ints
+from hoofwatch.gait.hmm import CyclicHmm
+from hoofwatch.gait.model_file import load_arrays, save_arrays
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.shape import skeleton
+
+STREAMS = ("front", "rear", "carriage")
+SOUND, LAME = 0, 1
+FILE = "gait.npz"
+
+ARCH_WEIGHT = 3.0  # cows differ about three times as much in head height as in arch
+
+
+def head_height(poses: Floats) -> Floats:
+    """Height of the head above the withers, in back lengths; negative for most cows."""
+    head_y = poses[:, [skeleton.POLL, skeleton.NOSE], 1].mean(axis=1)
+    return poses[:, skeleton.WITHERS, 1] - head_y
+
+
+def stream_vectors(poses: Floats) -> tuple[Floats, Floats, Floats]:
+    """What each stream sees of right-facing poses (samples, 17, 2) in the body's frame."""
+    return (
+        poses[:, skeleton.FRONT_LEGS].reshape(len(poses), -1),
+        poses[:, skeleton.REAR_LEGS].reshape(len(poses), -1),
+        np.stack([ARCH_WEIGHT * skeleton.back_arch(poses), head_height(poses)], axis=1),
+    )
+
+
+def quantise(poses: Floats, codebooks: tuple[Floats, ...]) -> Ints:
+    """The nearest prototype in each stream: (samples, streams)."""
+    nearest = [
+        ((prototypes**2).sum(axis=1) - 2 * vectors @ prototypes.T).argmin(axis=1)
+        for vectors, prototypes in zip(stream_vectors(poses), codebooks, strict=True)
+    ]
+    return np.stack(nearest, axis=1)
+
+
+@dataclass(frozen=True)
+class GaitModels:
+    """One cycle is a whole stride, and a state is the same phase of it in both models."""
+
+    front: Floats  # (prototypes, 12)
+    rear: Floats  # (prototypes, 12)
+    carriage: Floats  # (prototypes, 2)
+    emissions: Floats  # (2 models, states, 3 streams, prototypes)
+    advance: Floats  # (2, states): the chance in one sample of a `strides.Stretch`
+    advance_per_s: Floats  # (2, states): the mean rate at the training cows' pace
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> Self:
+        names = [field.name for field in fields(cls)]
+        return cls(**load_arrays((folder or SHIPPED_MODELS) / FILE, names))
+
+    def save(self, folder: Path) -> None:
+        save_arrays(folder / FILE, asdict(self))
+
+    def symbols(self, poses: Floats) -> Ints:
+        return quantise(poses, (self.front, self.rear, self.carriage))
+
+    def hmm(self, model: int) -> CyclicHmm:
+        return CyclicHmm(self.advance[model], self.emissions[model])

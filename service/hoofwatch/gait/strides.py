@@ -1,0 +1,156 @@
+"""Finds the steady strides of a walk, and puts them in one frame of reference.
+
+The spread of the hind feet and that of the front feet rise and fall a quarter of a stride apart, so
+together they go round a circle. Each quarter turn is one foot passing its partner. Nothing here
+uses the cow's place in the picture, so the camera may pan.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+from hoofwatch.gait.cleaning import clean, smoothed, spread
+from hoofwatch.gait.walk import Walk
+from hoofwatch.shape import skeleton
+
+SAMPLES_PER_STRIDE = 36
+MIN_FRAMES = 10
+MIN_STEPS = 5  # whole intervals between passing feet, which any 1.75 strides contain
+MIN_FRAMES_PER_STRIDE = 5
+MIN_SPREAD = 0.12  # back lengths; feet that part less than this are shuffling
+PAUSE = 2.8  # a step that lasts this many times her usual one is a halt
+LONGEST_GAP = 0.4  # of a stride; a longer loss of frames ends a stretch
+TROT = 0.85  # correlation of front and hind spreads; about 0.2 at a walk and 1 at a trot
+MIN_STRIDE_S = 0.6
+DRIFT_S = 1.0  # her size in the picture changes no faster than this
+
+
+class NotScorableError(Exception):
+    """A walk that cannot be judged. The message is the reason that users see."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Unbroken walking, evenly sampled, about `SAMPLES_PER_STRIDE` to a stride."""
+
+    poses: Floats  # (samples, 17, 2): facing right on level ground, in back lengths from the back
+    phases: Floats  # (samples,) in strides; whole where the left front foot passes the right
+
+
+@dataclass(frozen=True)
+class Strides:
+    stretches: tuple[Stretch, ...]
+    duration_s: float  # of her usual stride
+
+    @property
+    def poses(self) -> Floats:
+        return np.concatenate([stretch.poses for stretch in self.stretches])
+
+    @property
+    def phases(self) -> Floats:
+        return np.concatenate([stretch.phases for stretch in self.stretches])
+
+
+def find_strides(walk: Walk) -> Strides:
+    """Raises NotScorableError where there is too little steady walking."""
+    seen = np.isfinite(walk.keypoints).all(axis=(1, 2)) & (skeleton.back_length(walk.keypoints) > 0)
+    if seen.sum() < MIN_FRAMES:
+        raise NotScorableError("too_short")
+    times_s = walk.times_s[seen] - walk.times_s[seen][0]
+    poses = _level(_facing_right(clean(Walk(times_s, walk.keypoints[seen]))))
+    turns = _quarter_turns(times_s, poses)
+    passings_s, quarters = _passings(times_s, turns)
+    if len(passings_s) <= MIN_STEPS:
+        raise NotScorableError("too_short")
+    duration_s = _usual_stride_s(passings_s)
+    if duration_s < MIN_STRIDE_S:
+        raise NotScorableError("running")
+    if duration_s < MIN_FRAMES_PER_STRIDE * np.median(np.diff(times_s)):
+        raise NotScorableError("too_few_frames")
+    runs = _steady_runs(times_s, passings_s, duration_s)
+    if sum(len(run) - 1 for run in runs) < MIN_STEPS:
+        raise NotScorableError("too_short")
+    stretches = (_stretch(times_s, poses, passings_s[r], quarters[r], duration_s) for r in runs)
+    return Strides(tuple(stretches), duration_s)
+
+
+def resampled(times: Floats, values: Floats, at: Floats) -> Floats:
+    """Linear interpolation of (frames, ...) values."""
+    place = np.interp(at, times, np.arange(len(times)))
+    before = np.minimum(place.astype(int), len(times) - 2)
+    share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
+    between: Floats = values[before] * (1 - share) + values[before + 1] * share
+    return between
+
+
+def rotated(points: Floats, angle: float) -> Floats:
+    """Turn (..., 2) points about the origin; clockwise on screen, since y is down."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return points @ np.array([[cos, sin], [-sin, cos]])
+
+
+def _facing_right(walk: Walk) -> Floats:
+    poses = skeleton.in_body_frame(walk.keypoints)
+    size = smoothed(walk.times_s, skeleton.back_length(poses), DRIFT_S)
+    poses /= np.maximum(size, 0.1)[:, None, None]
+    facing = np.sign(poses[:, skeleton.WITHERS, 0]).mean()
+    if abs(facing) < 0.9:
+        raise NotScorableError("not_side_on")
+    return poses if facing > 0 else skeleton.mirrored(poses)
+
+
+def _level(poses: Floats) -> Floats:
+    """Turn the walk until the front and hind hooves stand equally low."""
+    for _ in range(2):
+        hooves = np.median(poses[:, skeleton.HOOVES], axis=0)
+        along = hooves[:2].mean(axis=0) - hooves[2:].mean(axis=0)
+        poses = rotated(poses, -np.arctan2(along[1], along[0]))
+    return poses
+
+
+def _quarter_turns(times_s: Floats, poses: Floats) -> Floats:
+    spreads = np.stack([spread(poses, skeleton.FRONT_LEGS), spread(poses, skeleton.REAR_LEGS)])
+    reach = np.quantile(np.abs(spreads), 0.8, axis=1, keepdims=True)
+    if reach.min() < MIN_SPREAD:
+        raise NotScorableError("not_walking")
+    front, rear = spreads / reach
+    turns: Floats = np.unwrap(np.arctan2(front, rear)) / (np.pi / 2)
+    return turns
+
+
+def _passings(times_s: Floats, turns: Floats) -> tuple[Floats, Floats]:
+    """When each quarter turn is first completed, and its number."""
+    reached = np.maximum.accumulate(turns)
+    quarters = np.arange(np.floor(turns[0]) + 1, reached[-1])
+    after = np.searchsorted(reached, quarters)
+    share = (quarters - turns[after - 1]) / (turns[after] - turns[after - 1])
+    return times_s[after - 1] + share * (times_s[after] - times_s[after - 1]), quarters
+
+
+def _usual_stride_s(passings_s: Floats) -> float:
+    """From whole strides, since a lame cow's steps are unequal; halts are left out."""
+    steps_s = np.diff(passings_s)
+    steps_s[steps_s > PAUSE * np.median(steps_s)] = np.median(steps_s)
+    return float(np.median(np.convolve(steps_s, np.ones(4), mode="valid")))
+
+
+def _steady_runs(times_s: Floats, passings_s: Floats, duration_s: float) -> list[Floats]:
+    broken = np.diff(passings_s) > PAUSE * duration_s / 4
+    for gap in np.flatnonzero(np.diff(times_s) > LONGEST_GAP * duration_s):
+        broken |= (passings_s[1:] > times_s[gap]) & (passings_s[:-1] < times_s[gap + 1])
+    runs = np.split(np.arange(len(passings_s)), np.flatnonzero(broken) + 1)
+    return [run for run in runs if len(run) >= 3]
+
+
+def _stretch(
+    times_s: Floats, poses: Floats, passings_s: Floats, quarters: Floats, duration_s: float
+) -> Stretch:
+    margin_s = duration_s / 8
+    start_s, end_s = max(passings_s[0] - margin_s, 0), min(passings_s[-1] + margin_s, times_s[-1])
+    at_s = np.arange(start_s, end_s, duration_s / SAMPLES_PER_STRIDE)
+    # The phase follows changes of pace but not single steps, whose unevenness is the evidence.
+    lead = smoothed(passings_s, quarters / 4 - passings_s / duration_s, duration_s / 2)
+    return Stretch(
+        resampled(times_s, poses, at_s), at_s / duration_s + np.interp(at_s, passings_s, lead)
+    )
