@@ -310,6 +310,7 @@ def upgrade() -> None:
         sa.Column("observed_at", sa.DateTime(), nullable=False),
         sa.Column("moves_state", sa.Boolean(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("vouched", sa.Boolean(), nullable=False),
         sa.Column("start_s", sa.Double(), nullable=False),
         sa.Column("end_s", sa.Double(), nullable=False),
         sa.Column("direction", sa.String(), nullable=False),
