@@ -13,9 +13,11 @@ def upgrade() -> None:
         sa.Column("id", sa.String(length=64), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
+        sa.Column("lane", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("removed", sa.Boolean(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
+        sa.Column("status", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cameras")),
-        sa.UniqueConstraint("name", name=op.f("uq_cameras_name")),
     )
     op.create_table(
         "clock_marks",
@@ -77,6 +79,14 @@ def upgrade() -> None:
     with op.batch_alter_table("keys", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_keys_digest"), ["digest"], unique=False)
 
+    op.create_table(
+        "leases",
+        sa.Column("job", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
+        sa.Column("beat", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("job", "subject", name=op.f("pk_leases")),
+    )
     op.create_table(
         "problems",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -261,14 +271,30 @@ def upgrade() -> None:
     op.create_table(
         "recordings",
         sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
         sa.Column("camera_id", sa.String(length=64), nullable=True),
         sa.Column("recorded_at", sa.DateTime(), nullable=True),
+        sa.Column("cow_number", sa.String(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("passes", sa.Integer(), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(
             ["camera_id"], ["cameras.id"], name=op.f("fk_recordings_camera_id")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_recordings")),
     )
+    with op.batch_alter_table("recordings", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_recordings_created_at_id"), ["created_at", "id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_recordings_state_created_at_id"),
+            ["state", "created_at", "id"],
+            unique=False,
+        )
+
     op.create_table(
         "tag_readers",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -300,6 +326,15 @@ def upgrade() -> None:
             batch_op.f("ix_treatments_treated_at_id"), ["treated_at", "id"], unique=False
         )
 
+    op.create_table(
+        "watched_files",
+        sa.Column("camera_id", sa.String(length=64), nullable=False),
+        sa.Column("fingerprint", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["camera_id"], ["cameras.id"], name=op.f("fk_watched_files_camera_id")
+        ),
+        sa.PrimaryKeyConstraint("camera_id", "fingerprint", name=op.f("pk_watched_files")),
+    )
     op.create_table(
         "passes",
         sa.Column("id", sa.String(length=64), nullable=False),
