@@ -3,6 +3,7 @@
 import os
 import tomllib
 from enum import StrEnum
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -59,11 +60,31 @@ class Settings(BaseSettings):
     """The address that phones use, for links in alerts. Unset, the host and port are used."""
     api_key: SecretStr | None = None
     """An admin key. Unset, one is made at first start and put in `admin.key` in the data folder."""
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode, CommaSeparated] = [
+        ip_network("127.0.0.1"),
+        ip_network("::1"),
+    ]
+    """CIDR ranges of reverse proxies, whose `X-Forwarded-*` headers are believed."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least serious messages that are logged."""
     max_upload_mb: int = Field(4000, ge=1)
     """The largest recording that may be uploaded."""
 
     webhook_allowed_networks: Annotated[list[IPvAnyNetwork], NoDecode, CommaSeparated] = []
     """CIDR ranges of private receivers, such as `192.168.1.0/24`."""
+    heartbeat_minutes: float = Field(5, gt=0, le=1440)
+    """The time between `system.heartbeat` events."""
+    digest_hour: int = Field(7, ge=0, le=23)
+    """The hour of the farm's day at which `herd.digest` is sent."""
+    min_coverage: float = Field(0.5, ge=0, le=1)
+    """A milking in which a smaller share of the herd was scored raises `system.problem`."""
+
+    backup_dir: Path | None = None
+    """Where scheduled backups go; best on another disk. Unset, `backups` in the data folder."""
+    backup_hours: float = Field(24, gt=0, le=8760)
+    """The time between scheduled backups."""
+    backups_kept: int = Field(3, ge=0)
+    """How many scheduled backups are kept; 0 turns them off."""
 
     min_free_gb: float = Field(2, ge=0)
     """Free space to keep on the data folder's disk."""

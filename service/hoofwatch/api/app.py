@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from hoofwatch.api import auth, routes
+from hoofwatch.api import auth, probes, routes
 from hoofwatch.api.gate import PREFIX, Gate
 from hoofwatch.api.problems import PROBLEM_REPLIES, answer_with_problems
 from hoofwatch.api.throttle import Throttle
@@ -27,6 +27,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.throttle = Throttle()
     app.add_middleware(Gate)
     answer_with_problems(app)
+    app.include_router(probes.router)
     for module in pkgutil.iter_modules(routes.__path__):
         router = importlib.import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix=PREFIX, dependencies=[auth.READ])

@@ -38,7 +38,8 @@ def check_clock(session: Session, now: datetime, elapsed_s: float) -> None:
                 f" {mark.last_good:%Y-%m-%d %H:%M} before. Passes are kept but raise no alerts"
                 " until it is corrected or confirmed."
             )
-            return raise_problem(session, WRONG_CLOCK, "", message, now)
+            raise_problem(session, WRONG_CLOCK, "", message, now)
+            return
     accept_clock(session, now)
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.errors import InputError
 from hoofwatch.store.tables.keys import Key, LogIn
 
 Scope = Literal["read", "treat", "admin"]
@@ -32,6 +34,16 @@ def create_key(session: Session, name: str, scope: Scope, at: datetime) -> tuple
     session.add(key)
     session.flush()
     return key, secret
+
+
+def all_keys(session: Session) -> Sequence[Key]:
+    return session.scalars(select(Key).order_by(Key.created_at)).all()
+
+
+def revoke_key(session: Session, key: Key) -> None:
+    if key.id == SETTINGS_KEY_ID:
+        raise InputError("this key comes from the api_key setting; change it there and restart")
+    session.delete(key)
 
 
 def find_key(session: Session, secret: str) -> Key | None:

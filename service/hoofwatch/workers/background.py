@@ -43,7 +43,8 @@ def running_jobs(service: Service) -> Iterator[None]:
 def keep_running(service: Service, name: str, run: Callable[[Service], None]) -> None:
     for _ in service.ticks(RESTART_AFTER_S):
         try:
-            return run(service)
+            run(service)
+            return
         except DATABASE_AWAY as error:
             log.warning("%s waits for the database: %s", name, str(error).splitlines()[0])
         except Exception:

@@ -1,0 +1,45 @@
+"""What monitors ask for."""
+
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from sqlalchemy import select
+
+from hoofwatch.api.auth import READ
+from hoofwatch.api.fields import Reply, ServiceDep
+from hoofwatch.store.tables.keys import Key
+from hoofwatch.workers.metrics import exposition
+
+router = APIRouter(tags=["system"])
+
+
+class Healthy(Reply):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/livez")
+async def check_alive() -> Healthy:
+    """200 while the process answers, even with its database away. Needs no key."""
+    return Healthy()
+
+
+@router.get("/healthz")
+def check_ready(service: ServiceDep) -> Healthy:
+    """200 when the database answers and the service is not stopping. Needs no key."""
+    if service.stopping.is_set():
+        raise HTTPException(503, "The service is stopping.")
+    with service.database.read() as session:
+        session.execute(select(Key.id).limit(1))
+    return Healthy()
+
+
+@router.get(
+    "/metrics",
+    dependencies=[READ],
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}},
+)
+def read_metrics(service: ServiceDep) -> Response:
+    """Metrics in the Prometheus text format."""
+    return Response(exposition(service), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,29 @@
+"""`serve`."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[str | None, typer.Option(help="[default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, typer.Option(help="[default: 8000]")] = None,
+    roles: Annotated[
+        str | None, typer.Option(help="Some of api,cameras,recordings,upkeep. [default: all]")
+    ] = None,
+) -> None:
+    """Run the API, the dashboard, the cameras and the webhooks."""
+    from hoofwatch.api import server
+    from hoofwatch.api.app import create_app as build_app
+    from hoofwatch.settings import load_settings
+    from hoofwatch.workers.logs import start_logging
+    from hoofwatch.workers.startup import opened, prepare
+
+    settings = load_settings(host=host, port=port, roles=roles)
+    start_logging(settings.log_level)
+    with opened(settings) as service:
+        prepare(service)
+        server.serve(service, build_app(service))
