@@ -103,17 +103,14 @@ def upgrade() -> None:
     op.create_table(
         "webhooks",
         sa.Column("id", sa.String(length=64), nullable=False),
-        sa.Column("channel", sa.String(), nullable=False),
         sa.Column("url", sa.String(), nullable=False),
         sa.Column("events", sa.JSON(), nullable=False),
         sa.Column("secret", sa.String(), nullable=False),
         sa.Column("old_secret", sa.String(), nullable=True),
         sa.Column("old_secret_until", sa.DateTime(), nullable=True),
         sa.Column("disabled_reason", sa.String(), nullable=True),
-        sa.Column("paused_until", sa.DateTime(), nullable=True),
+        sa.Column("paused_until", sa.DateTime(), nullable=False),
         sa.Column("failures", sa.Integer(), nullable=False),
-        sa.Column("sender", sa.String(), nullable=True),
-        sa.Column("sender_beat", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
     )
@@ -122,6 +119,7 @@ def upgrade() -> None:
         sa.Column("camera_id", sa.String(length=64), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("activated_at", sa.DateTime(), nullable=True),
         sa.Column("model_version", sa.String(), nullable=False),
         sa.Column("parameters", sa.JSON(none_as_null=True), nullable=True),
@@ -236,8 +234,8 @@ def upgrade() -> None:
             batch_op.f("ix_deliveries_webhook_id_id"), ["webhook_id", "id"], unique=False
         )
         batch_op.create_index(
-            batch_op.f("ix_deliveries_webhook_id_state_due_at"),
-            ["webhook_id", "state", "due_at"],
+            batch_op.f("ix_deliveries_webhook_id_state_due_at_id"),
+            ["webhook_id", "state", "due_at", "id"],
             unique=False,
         )
 
