@@ -98,6 +98,8 @@ class Settings(BaseSettings):
     """Whether to save a clip of each pass."""
     camera_folders: Annotated[list[Path], NoDecode, CommaSeparated] = []
     """Folders that a camera may watch, beside `incoming` in the data folder."""
+    only_cameras: Annotated[list[str], NoDecode, CommaSeparated] = []
+    """The names of the cameras that this process may run. Unset, it may run any."""
     recording_workers: int = Field(2, ge=1, le=64)
     """How many uploaded recordings are analysed at once."""
 
