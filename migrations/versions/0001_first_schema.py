@@ -101,6 +101,19 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_problems_resolved_at"), ["resolved_at"], unique=False)
 
     op.create_table(
+        "reports",
+        sa.Column("id", sa.String(length=64), nullable=False),
+        sa.Column("issued_at", sa.DateTime(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("cows", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
+    )
+    with op.batch_alter_table("reports", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_reports_issued_at_id"), ["issued_at", "id"], unique=False
+        )
+
+    op.create_table(
         "webhooks",
         sa.Column("id", sa.String(length=64), nullable=False),
         sa.Column("url", sa.String(), nullable=False),
@@ -293,6 +306,13 @@ def upgrade() -> None:
             unique=False,
         )
 
+    op.create_table(
+        "sort_offers",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("cow_id", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_sort_offers_cow_id")),
+        sa.PrimaryKeyConstraint("day", "cow_id", name=op.f("pk_sort_offers")),
+    )
     op.create_table(
         "tag_readers",
         sa.Column("id", sa.String(length=64), nullable=False),
