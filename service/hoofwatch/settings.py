@@ -106,6 +106,13 @@ class Settings(BaseSettings):
     alert_sensitivity: Literal["low", "normal", "high"] = "normal"
     """`high` finds cases sooner and raises more false alerts."""
 
+    farm_name: str | None = Field(None, max_length=200)
+    """Heads the dashboard and the reports."""
+    sort_list_daily_cap: int = Field(10, ge=0, le=10_000)
+    """The most cows that the sort list offers to a drafting gate in one day."""
+    icar_location: str | None = Field(None, pattern=r"^[^/]+/[^/]+$")
+    """The farm's ICAR location, as `scheme/id`. Unset, the ICAR routes answer for any location."""
+
     def link(self, path: str) -> str:
         """The full address of one of the service's own paths."""
         host = f"[{self.host}]" if ":" in self.host else self.host

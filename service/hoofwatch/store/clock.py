@@ -11,6 +11,7 @@ from hoofwatch.store.tables.clock import ClockMark
 WRONG_CLOCK = "wrong_clock"
 MAX_STEP_BACK = timedelta(minutes=15)
 MAX_STEP_FORWARD = timedelta(days=14)  # longer than a power cut
+MARK_EVERY = timedelta(minutes=5)
 ACCEPT_AFTER_S = 24 * 3600
 
 
@@ -40,14 +41,14 @@ def check_clock(session: Session, now: datetime, elapsed_s: float) -> None:
             )
             raise_problem(session, WRONG_CLOCK, "", message, now)
             return
-    accept_clock(session, now)
+    if not mark or mark.doubted_s or now - mark.last_good > MARK_EVERY:
+        accept_clock(session, now)
 
 
 def accept_clock(session: Session, now: datetime) -> None:
-    jumped = clock_is_wrong(session, now)
     mark = session.scalar(select(ClockMark)) or ClockMark(id=1)
-    mark.last_good, mark.doubted_s = now, 0.0
-    if jumped:
+    if mark.doubted_s or clock_is_wrong(session, now):
         mark.last_jump = now
+    mark.last_good, mark.doubted_s = now, 0.0
     session.add(mark)
     resolve_problem(session, WRONG_CLOCK, "", now)

@@ -1,6 +1,6 @@
 """Events, written with their deliveries in the transaction of whatever caused them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal, get_args
 
 from pydantic_core import to_jsonable_python
@@ -27,17 +27,22 @@ EventType = Literal[
 ]
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
 
-AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
-"""When a new delivery is due, whatever the clock says."""
-
 
 def emit(session: Session, type: EventType, data: dict[str, Any], at: datetime) -> Event:
     """Records an event and queues it for each webhook that asked. `data` may hold datetimes."""
     event = record(session, type, data, at)
-    for webhook in session.scalars(select(Webhook)).all():
-        if type in webhook.events:
-            queue(session, webhook, event)
+    for webhook in subscribers(session, type):
+        queue(session, webhook, event)
     return event
+
+
+def subscribers(session: Session, type: EventType) -> list[Webhook]:
+    return [webhook for webhook in session.scalars(select(Webhook)) if type in webhook.events]
+
+
+def last_event(session: Session, type: EventType) -> Event | None:
+    newest_first = select(Event).filter_by(type=type).order_by(Event.sequence.desc())
+    return session.scalar(newest_first.limit(1))
 
 
 def record(session: Session, type: EventType, data: dict[str, Any], at: datetime) -> Event:
@@ -48,6 +53,6 @@ def record(session: Session, type: EventType, data: dict[str, Any], at: datetime
 
 
 def queue(session: Session, webhook: Webhook, event: Event) -> Delivery:
-    delivery = Delivery(webhook_id=webhook.id, event_id=event.id, due_at=AT_ONCE)
+    delivery = Delivery(webhook_id=webhook.id, event_id=event.id)
     session.add(delivery)
     return delivery

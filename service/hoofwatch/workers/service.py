@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from hoofwatch.settings import Settings
 from hoofwatch.store.database import Database
 from hoofwatch.store.media import Media
+from hoofwatch.workers.vision import Vision
 
 Clock = Callable[[], datetime]
 
@@ -24,6 +25,7 @@ class Service:
         self.clock = clock
         self.database = Database(settings)
         self.media = Media(settings.data_dir / "media")
+        self.vision = Vision()
         self.stopping = threading.Event()
 
     def ticks(self, interval_s: float) -> Iterator[None]:

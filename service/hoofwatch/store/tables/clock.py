@@ -12,5 +12,5 @@ class ClockMark(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)  # there is one row
     last_good: Mapped[datetime]
-    last_jump: Mapped[datetime | None]  # when a clock that had jumped was accepted
+    last_jump: Mapped[datetime | None]  # when a doubted clock came right or was accepted
     doubted_s: Mapped[float] = mapped_column(default=0.0)

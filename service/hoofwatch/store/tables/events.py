@@ -1,12 +1,15 @@
 """What happened, who wants to hear of it, and how telling them went."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id, new_id
+
+AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
+"""A time that has come, whatever the clock says."""
 
 
 class Event(Base):
@@ -24,31 +27,35 @@ class Webhook(Base):
     __tablename__ = "webhooks"
 
     id: Mapped[Id]
-    channel: Mapped[str] = mapped_column(default="http")  # or apprise
     url: Mapped[str]
     events: Mapped[list[str]]
     secret: Mapped[str]
     old_secret: Mapped[str | None]
     old_secret_until: Mapped[datetime | None]
     disabled_reason: Mapped[str | None]
-    paused_until: Mapped[datetime | None]
+    paused_until: Mapped[datetime] = mapped_column(default=AT_ONCE)
     failures: Mapped[int] = mapped_column(default=0)  # attempts since the last success
-    sender: Mapped[str | None]  # the process that delivers to it now
-    sender_beat: Mapped[int] = mapped_column(default=0)  # rises while that process lives
     created_at: Mapped[datetime]
+
+    @property
+    def enabled(self) -> bool:
+        return self.disabled_reason is None
 
 
 class Delivery(Base):
     """The outbox: one row for each event and each webhook that asked for it."""
 
     __tablename__ = "deliveries"
-    __table_args__ = (Index(None, "webhook_id", "state", "due_at"), Index(None, "webhook_id", "id"))
+    __table_args__ = (
+        Index(None, "webhook_id", "state", "due_at", "id"),
+        Index(None, "webhook_id", "id"),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     webhook_id: Mapped[str] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))
     event_id: Mapped[str] = mapped_column(ForeignKey("events.id"), index=True)
     state: Mapped[str] = mapped_column(default="pending")  # delivered or failed
-    due_at: Mapped[datetime]
+    due_at: Mapped[datetime] = mapped_column(default=AT_ONCE)
     attempts: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
 
 
