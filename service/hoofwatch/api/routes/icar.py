@@ -1,0 +1,77 @@
+"""The ICAR Animal Data Exchange routes that herd management software polls."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from sqlalchemy import select
+
+from hoofwatch.api import icar
+from hoofwatch.api.fields import Period, ServiceDep, Time
+from hoofwatch.api.paging import Paging, PagingDep
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import Episode
+
+ANY_LOCATION = "hoofwatch.farm/1"
+AT_LOCATION = "/locations/{location_scheme}/{location_id}"
+
+router = APIRouter(tags=["ICAR"])
+
+
+def _location(service: ServiceDep, location_scheme: str, location_id: str) -> icar.Identifier:
+    if service.settings.icar_location not in (None, f"{location_scheme}/{location_id}"):
+        raise HTTPException(404, "There is no such location.")
+    return icar.Identifier(scheme=location_scheme, id=location_id)
+
+
+LocationDep = Annotated[icar.Identifier, Depends(_location)]
+
+
+@router.get("/locations", response_model_exclude_none=True)
+def list_icar_locations(service: ServiceDep) -> icar.Collection[icar.Location]:
+    """This farm."""
+    settings = service.settings
+    scheme, id = (settings.icar_location or ANY_LOCATION).split("/")
+    farm = icar.Location(
+        identifier=icar.Identifier(scheme=scheme, id=id),
+        name=settings.farm_name,
+        time_zone_id=settings.timezone.key,
+    )
+    return icar.Collection(view=icar.View(), member=[farm])
+
+
+@router.get(f"{AT_LOCATION}/animals", response_model_exclude_none=True)
+def list_icar_animals(
+    request: Request, service: ServiceDep, location: LocationDep, paging: PagingDep
+) -> icar.Collection[icar.Animal]:
+    """Every cow, past and present. Follow `view.next` for the rest."""
+    with service.database.read() as session:
+        cows, next = paging.fetch(session, select(Cow).filter_by(merged_into=None), Cow.id)
+    animals = [icar.animal(cow, location) for cow in cows]
+    return icar.Collection(view=_view(request, paging, next), member=animals)
+
+
+@router.get(f"{AT_LOCATION}/attention-events", response_model_exclude_none=True)
+def list_icar_attention_events(
+    request: Request,
+    service: ServiceDep,
+    location: LocationDep,
+    paging: PagingDep,
+    date_from: Annotated[Time | None, Query(alias="date-from")] = None,
+    date_to: Annotated[Time | None, Query(alias="date-to")] = None,
+) -> icar.Collection[icar.AttentionEvent]:
+    """Lameness alerts, newest first. One that was withdrawn has `meta.isDeleted`."""
+    query = (
+        select(Episode, Cow)
+        .join(Cow, Cow.id == Episode.cow_id)
+        .where(Episode.raised_at.is_not(None))
+        .where(*Period(date_from, date_to).covers(Episode.detected_at))
+    )
+    with service.database.read() as session:
+        rows, next = paging.fetch(session, query, Episode.raised_at, Episode.id, descending=True)
+    events = [icar.attention_event(episode, cow, location) for episode, cow in rows]
+    return icar.Collection(view=_view(request, paging, next), member=events)
+
+
+def _view(request: Request, paging: Paging, cursor: str | None) -> icar.View:
+    next = cursor and str(request.url.include_query_params(cursor=cursor))
+    return icar.View(page_size=paging.limit, next=next)
