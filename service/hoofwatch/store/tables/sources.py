@@ -1,8 +1,9 @@
-"""Where video comes from."""
+"""Where video comes from, and which worker is reading it."""
 
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id
@@ -12,15 +13,43 @@ class Camera(Base):
     __tablename__ = "cameras"
 
     id: Mapped[Id]
-    name: Mapped[str] = mapped_column(unique=True)
-    source: Mapped[str]
-    state: Mapped[str] = mapped_column(default="connecting")
+    name: Mapped[str]
+    source: Mapped[str]  # may hold a password: show it through `capture.address.redact`
+    lane: Mapped[list[tuple[float, float]] | None] = mapped_column(JSON(none_as_null=True))
+    removed: Mapped[bool] = mapped_column(default=False)  # the row stays, for its passes
+    state: Mapped[str] = mapped_column(default="connecting")  # connecting, online or offline
+    status: Mapped[dict[str, Any]] = mapped_column(default=dict)  # a `workers.status.CameraStatus`
 
 
 class Recording(Base):
     __tablename__ = "recordings"
+    __table_args__ = (Index(None, "created_at", "id"), Index(None, "state", "created_at", "id"))
 
-    id: Mapped[Id]
+    id: Mapped[Id]  # a digest of the file
+    name: Mapped[str] = mapped_column(default="")
     camera_id: Mapped[str | None] = mapped_column(ForeignKey("cameras.id"))
     recorded_at: Mapped[datetime | None]
-    state: Mapped[str] = mapped_column(default="queued")
+    cow_number: Mapped[str | None]
+    created_at: Mapped[datetime]
+    state: Mapped[str] = mapped_column(default="queued")  # queued, running, done or failed
+    progress: Mapped[float] = mapped_column(default=0.0)
+    passes: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+
+
+class WatchedFile(Base):
+    """A file that has been taken from a watched folder, and so need not be read again."""
+
+    __tablename__ = "watched_files"
+
+    camera_id: Mapped[str] = mapped_column(ForeignKey("cameras.id"), primary_key=True)
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)  # of its path, size and time
+
+
+class Lease(Base):
+    __tablename__ = "leases"
+
+    job: Mapped[str] = mapped_column(primary_key=True)  # cameras or recordings
+    subject: Mapped[str] = mapped_column(primary_key=True)  # the id of one
+    owner: Mapped[str]
+    beat: Mapped[int] = mapped_column(default=0)

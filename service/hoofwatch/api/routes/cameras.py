@@ -1,0 +1,181 @@
+"""Cameras. A change takes effect within a second, on whichever host runs the camera."""
+
+from typing import Annotated, Literal, Self
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import AfterValidator, Field, StringConstraints
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hoofwatch.api.auth import ADMIN
+from hoofwatch.api.fields import Body, Name, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.capture.address import check_source, redact
+from hoofwatch.store import cameras
+from hoofwatch.store.tables.sources import Camera
+from hoofwatch.workers.preview import Preview
+from hoofwatch.workers.service import Service
+from hoofwatch.workers.status import CameraHealth, CameraStatus
+from hoofwatch.workers.uploads import watchable_folders
+from hoofwatch.workers.view_check import Check, Verdict, check_view, overall
+
+MAX_CAMERAS = 200
+MIN_LANE_AREA = 0.01
+
+router = APIRouter(tags=["cameras"])
+
+
+def _encloses_something(lane: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    edges = zip(lane, [*lane[1:], lane[0]], strict=True)
+    if abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)) / 2 < MIN_LANE_AREA:
+        raise ValueError(
+            f"it must enclose {MIN_LANE_AREA:.0%} of the picture without crossing itself"
+        )
+    return lane
+
+
+State = Literal["connecting", "online", "offline"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Lane = Annotated[
+    list[tuple[Share, Share]],
+    Field(
+        min_length=3,
+        max_length=64,
+        description="A polygon of `[x, y]`, as shares of the picture. Cows outside it are ignored.",
+        examples=[[[0, 0.3], [1, 0.3], [1, 0.95], [0, 0.95]]],
+    ),
+    AfterValidator(_encloses_something),
+]
+Source = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=1000),
+    Field(
+        description="An RTSP or HTTP MJPEG address, a USB device, or a folder to watch.",
+        examples=["rtsp://admin:password@192.168.1.64/stream1"],
+    ),
+]
+
+
+class NewCamera(Body):
+    name: Name
+    source: Source
+    lane: Lane | None = None
+
+
+class CameraChange(Body):
+    """Fields that are left out stay as they are. A null `lane` is the whole picture."""
+
+    name: Name | None = None
+    source: Source | None = None
+    lane: Lane | None = None
+
+
+class CameraReply(CameraHealth, Reply):
+    id: str
+    name: str
+    source: str
+    """With its password hidden."""
+    state: State
+    lane: list[tuple[float, float]] | None
+
+    @classmethod
+    def of(cls, camera: Camera) -> Self:
+        own = {name: getattr(camera, name) for name in ("id", "name", "state", "lane")}
+        return cls.model_validate(camera.status | own | {"source": redact(camera.source)})
+
+
+class ViewCheck(Reply):
+    verdict: Verdict
+    checks: list[Check]
+
+
+@router.post("/cameras", status_code=201, dependencies=[ADMIN])
+def add_camera(service: ServiceDep, body: NewCamera) -> CameraReply:
+    """Adds a camera and starts it."""
+    _check_source(service, body.source)
+    with service.database.write() as session:
+        if len(cameras.all_cameras(session)) >= MAX_CAMERAS:
+            raise HTTPException(409, f"There are {MAX_CAMERAS} cameras already.")
+        camera = Camera(name=body.name, source=body.source, lane=body.lane)
+        session.add(camera)
+        _refuse_twin(session, camera)
+    return CameraReply.of(camera)
+
+
+@router.get("/cameras")
+def list_cameras(
+    service: ServiceDep, paging: PagingDep, state: State | None = None
+) -> Page[CameraReply]:
+    query = select(Camera).filter_by(removed=False, **({"state": state} if state else {}))
+    with service.database.read() as session:
+        rows, cursor = paging.fetch(session, query, Camera.name, Camera.id)
+        return Page(items=[CameraReply.of(row) for row in rows], next=cursor)
+
+
+@router.get("/cameras/{camera_id}")
+def get_camera(service: ServiceDep, camera_id: str) -> CameraReply:
+    with service.database.read() as session:
+        return CameraReply.of(_camera(session, camera_id))
+
+
+@router.patch("/cameras/{camera_id}", dependencies=[ADMIN])
+def change_camera(service: ServiceDep, camera_id: str, body: CameraChange) -> CameraReply:
+    """A new source or lane restarts the camera. Its passes and calibration stay with it."""
+    with service.database.write() as session:
+        camera = _camera(session, camera_id)
+        # A client may send back the source as it was shown, with its password hidden.
+        if body.source and body.source not in (camera.source, redact(camera.source)):
+            _check_source(service, body.source)
+            camera.source, camera.state, camera.status = body.source, "connecting", {}
+        if "lane" in body.model_fields_set:
+            camera.lane = body.lane
+        camera.name = body.name or camera.name
+        _refuse_twin(session, camera)
+    return CameraReply.of(camera)
+
+
+@router.delete("/cameras/{camera_id}", status_code=204, dependencies=[ADMIN])
+def remove_camera(service: ServiceDep, camera_id: str) -> None:
+    """Stops the camera and forgets its address. Its passes are kept."""
+    with service.database.write() as session:
+        camera = _camera(session, camera_id)
+        cameras.remove_camera(session, camera, service.clock())
+    Preview(service.media, camera.id).remove()
+
+
+@router.get(
+    "/cameras/{camera_id}/preview",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}},
+)
+def get_camera_preview(service: ServiceDep, camera_id: str) -> Response:
+    """The latest picture, with outlines. The first may be a minute old; it is then kept live."""
+    with service.database.read() as session:
+        preview = Preview(service.media, _camera(session, camera_id).id)
+    return Response(found(preview.read(), "picture from this camera yet"), media_type="image/jpeg")
+
+
+@router.get("/cameras/{camera_id}/view-check")
+def check_camera_view(service: ServiceDep, camera_id: str) -> ViewCheck:
+    """Whether the view is good enough, judged from the picture now and the last 20 passes."""
+    with service.database.read() as session:
+        checks = check_view(CameraStatus.model_validate(_camera(session, camera_id).status))
+    return ViewCheck(verdict=overall(checks), checks=checks)
+
+
+def _camera(session: Session, camera_id: str) -> Camera:
+    return found(cameras.find_camera(session, camera_id), "camera")
+
+
+def _check_source(service: Service, source: str) -> None:
+    if source not in service.vision.feeds:
+        check_source(source, watchable_folders(service.settings))
+
+
+def _refuse_twin(session: Session, camera: Camera) -> None:
+    for other in cameras.all_cameras(session):
+        if other is not camera and other.name == camera.name:
+            raise HTTPException(409, "Another camera has that name.")
+        if other is not camera and other.source == camera.source:
+            raise HTTPException(409, f"{other.name} has that source; each cow would count twice.")

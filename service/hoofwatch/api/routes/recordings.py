@@ -1,0 +1,106 @@
+"""Uploaded videos."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import Field, ValidationError
+from sqlalchemy import select
+from starlette.concurrency import run_in_threadpool
+
+from hoofwatch.api.auth import TREAT
+from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep, Time
+from hoofwatch.api.multipart import ReceivedForm, receive_form
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.errors import InputError
+from hoofwatch.store.cameras import find_camera
+from hoofwatch.store.tables.sources import Recording
+from hoofwatch.workers.service import Service
+from hoofwatch.workers.uploads import Upload, accept, staging
+
+_CLOCK_SLACK = timedelta(hours=1)
+
+router = APIRouter(tags=["recordings"])
+
+State = Literal["queued", "running", "done", "failed"]
+
+
+class RecordingForm(Body):
+    file: Annotated[str, Field(json_schema_extra={"format": "binary"})]
+    camera: Name | None = None
+    """The id or name of the camera that filmed it."""
+    recorded_at: Time | None = None
+    """When it starts. Its passes move a cow's state only if it has both a camera and a time."""
+    cow_number: Name | None = None
+    """The cow that it shows, if it shows one."""
+
+
+class RecordingReply(Reply):
+    id: str
+    name: str
+    state: State
+    progress: float
+    """From 0 to 1."""
+    passes: int
+    """Found so far. Those of a failed recording are kept."""
+    error: str | None
+    camera_id: str | None
+    recorded_at: datetime | None
+    cow_number: str | None
+    created_at: datetime
+
+
+_FORM = {"multipart/form-data": {"schema": RecordingForm.model_json_schema()}}
+
+
+@router.post(
+    "/recordings",
+    status_code=202,
+    dependencies=[TREAT],
+    openapi_extra={"requestBody": {"required": True, "content": _FORM}},
+)
+async def upload_recording(service: ServiceDep, request: Request) -> RecordingReply:
+    """Queues a video, and answers once it is safe on disk. The same file twice is one recording."""
+    with staging(service) as folder:
+        form = await receive_form(request, folder)
+        return await run_in_threadpool(_accept, service, form)
+
+
+def _accept(service: Service, form: ReceivedForm) -> RecordingReply:
+    try:
+        given = RecordingForm.model_validate(form.fields | {"file": form.file_name})
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+    if given.recorded_at and given.recorded_at > service.clock() + _CLOCK_SLACK:
+        raise InputError("recorded_at: is in the future")
+    with service.database.read() as session:
+        camera = find_camera(session, given.camera) if given.camera else None
+    if given.camera and not camera:
+        raise InputError(f"camera: none has the id or name {given.camera!r}")
+    camera_id = camera.id if camera else None
+    upload = Upload(form.path, form.file_name, camera_id, given.recorded_at, given.cow_number)
+    return RecordingReply.model_validate(accept(service, upload))
+
+
+@router.get("/recordings")
+def list_recordings(
+    service: ServiceDep, paging: PagingDep, period: PeriodDep, state: State | None = None
+) -> Page[RecordingReply]:
+    """Newest upload first."""
+    query = select(Recording).where(*period.covers(Recording.created_at))
+    query = query.filter_by(state=state) if state else query
+    with service.database.read() as session:
+        rows, cursor = paging.fetch(
+            session, query, Recording.created_at, Recording.id, descending=True
+        )
+        return Page(items=[RecordingReply.model_validate(row) for row in rows], next=cursor)
+
+
+@router.get("/recordings/{recording_id}")
+def get_recording(service: ServiceDep, recording_id: str) -> RecordingReply:
+    with service.database.read() as session:
+        return RecordingReply.model_validate(
+            found(session.get(Recording, recording_id), "recording")
+        )
