@@ -470,6 +470,7 @@ def upgrade() -> None:
         sa.Column("method", sa.String(), nullable=False),
         sa.Column("doubt", sa.String(), nullable=True),
         sa.Column("candidates", sa.JSON(), nullable=False),
+        sa.Column("clear", sa.Boolean(), nullable=False),
         sa.Column("coat_cow_id", sa.String(length=64), nullable=True),
         sa.Column("tag", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(
