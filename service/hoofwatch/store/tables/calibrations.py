@@ -24,13 +24,12 @@ class VetScore(Base):
 
 
 class CameraCalibration(Base):
-    """The one that was activated last is in use."""
-
     __tablename__ = "calibrations"
 
     camera_id: Mapped[str] = mapped_column(ForeignKey("cameras.id"), primary_key=True)
     version: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime]
+    active: Mapped[bool] = mapped_column(default=False)  # at most one for each camera
     activated_at: Mapped[datetime | None]
     model_version: Mapped[str]
     # None leaves scores as they are: a moved camera starts again from such a version.

@@ -67,7 +67,7 @@ class Episode(Base):
     # None for a severe pass that could not be identified.
     cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     pass_id: Mapped[str] = mapped_column(ForeignKey("passes.id"), index=True)  # the evidence
-    state: Mapped[str]  # open, recovered, dismissed or retracted
+    state: Mapped[str]  # open, recovered, dismissed, retracted or lapsed
     onset_at: Mapped[datetime]
     detected_at: Mapped[datetime]  # the time of the pass that settled it
     worsened_at: Mapped[datetime | None]
@@ -85,7 +85,7 @@ class Episode(Base):
 
 
 class Treatment(Base):
-    """It stays with the cow that it was recorded for, and counts for any that she is merged into."""
+    """It stays with the cow it was recorded for, and counts for any that she is merged into."""
 
     __tablename__ = "treatments"
     __table_args__ = (Index(None, "treated_at", "id"),)

@@ -25,6 +25,7 @@ class Pass(Base):
     observed_at: Mapped[datetime]
     moves_state: Mapped[bool]  # only a pass with both a camera and a true time does
     held: Mapped[bool] = mapped_column(default=False)  # it falls in one of its camera's holds
+    vouched: Mapped[bool] = mapped_column(default=False)  # a person said which cow it is
     start_s: Mapped[float]
     end_s: Mapped[float]
     direction: Mapped[str]

@@ -1,0 +1,121 @@
+"""Each camera's calibrations, and the holds on its alerts."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Path
+from sqlalchemy import select
+
+from hoofwatch.api.auth import ADMIN
+from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.gait.calibration import Calibration
+from hoofwatch.store.cameras import find_camera
+from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
+from hoofwatch.workers import calibrating
+from hoofwatch.workers.effects import Effect, effect_of_release
+from hoofwatch.workers.holds import release
+
+router = APIRouter(tags=["Calibration"])
+
+
+class CalibrationReply(Reply):
+    camera_id: str
+    version: int
+    active: bool
+    created_at: datetime
+    activated_at: datetime | None
+    model_version: str
+    parameters: Calibration | None
+    """Null in a version that goes back to the scorer's own, provisional, scores."""
+    preview: calibrating.Preview | None
+
+
+class HoldReply(Reply):
+    """A time in which a camera's passes are stored but move no cow's state."""
+
+    id: str
+    camera_id: str
+    cause: Literal["camera_moved", "herd_shift", "new_model"]
+    since: datetime
+    until: datetime | None
+    """Null while it lasts."""
+    released_at: datetime | None
+    """Since then its passes count after all."""
+
+
+def _camera_id(service: ServiceDep, camera_id: str) -> str:
+    with service.database.read() as session:
+        return found(find_camera(session, camera_id), "camera").id
+
+
+CameraId = Annotated[str, Depends(_camera_id)]
+
+
+@router.post("/cameras/{camera_id}/calibrations", status_code=201, dependencies=[ADMIN])
+def propose_calibration(service: ServiceDep, camera: CameraId) -> CalibrationReply:
+    """Fits a new version to the vet's scores and previews it. Nothing else changes yet."""
+    return CalibrationReply.model_validate(calibrating.propose(service, camera))
+
+
+@router.get("/cameras/{camera_id}/calibrations")
+def list_calibrations(
+    service: ServiceDep, camera: CameraId, paging: PagingDep
+) -> Page[CalibrationReply]:
+    """Newest first."""
+    query = select(CameraCalibration).filter_by(camera_id=camera)
+    with service.database.read() as session:
+        rows, next = paging.fetch(session, query, CameraCalibration.version, descending=True)
+        return Page(items=[CalibrationReply.model_validate(row) for row in rows], next=next)
+
+
+@router.post("/cameras/{camera_id}/calibrations/{version}/activate", dependencies=[ADMIN])
+def activate_calibration(
+    service: ServiceDep, camera: CameraId, version: Annotated[int, Path(ge=1, lt=2**31)]
+) -> CalibrationReply:
+    """Rescores the last two weeks. No lameness event is sent until each cow's next pass."""
+    with service.database.read() as session:
+        found(session.get(CameraCalibration, (camera, version)), "calibration")
+    return CalibrationReply.model_validate(calibrating.activate(service, camera, version))
+
+
+@router.post("/cameras/{camera_id}/calibrations/deactivate", status_code=204, dependencies=[ADMIN])
+def deactivate_calibration(service: ServiceDep, camera: CameraId) -> None:
+    """Goes back to provisional scores, as quietly as activation."""
+    calibrating.deactivate(service, camera)
+
+
+@router.get("/holds")
+def list_holds(
+    service: ServiceDep,
+    paging: PagingDep,
+    period: PeriodDep,
+    camera_id: Name | None = None,
+    state: Literal["open", "ended"] | None = None,
+) -> Page[HoldReply]:
+    """Newest first."""
+    query = select(Hold).where(*period.covers(Hold.since))
+    if camera_id:
+        query = query.filter_by(camera_id=camera_id)
+    if state:
+        query = query.where(Hold.until.is_(None) if state == "open" else Hold.until.is_not(None))
+    with service.database.read() as session:
+        rows, next = paging.fetch(session, query, Hold.since, Hold.id, descending=True)
+        return Page(items=[HoldReply.model_validate(row) for row in rows], next=next)
+
+
+@router.get("/holds/{hold_id}/preview")
+def preview_release(service: ServiceDep, hold_id: str) -> Effect:
+    """What releasing it would do to the list."""
+    with service.database.read() as session:
+        return effect_of_release(service, session, found(session.get(Hold, hold_id), "hold"))
+
+
+@router.post("/holds/{hold_id}/release", dependencies=[ADMIN])
+def release_hold(service: ServiceDep, hold_id: str) -> HoldReply:
+    """Accepts the change as real. A moved camera loses its calibration and learns its new view."""
+    with service.database.write() as session:
+        hold = found(session.get(Hold, hold_id), "hold")
+        release(service, session, hold)
+        return HoldReply.model_validate(hold)

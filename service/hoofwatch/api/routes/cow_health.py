@@ -1,0 +1,125 @@
+"""One cow's health, and the herd's."""
+
+from datetime import date, datetime, timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import RedirectResponse
+
+from hoofwatch.api.cow_filter import CowLabel
+from hoofwatch.api.fields import Reply, ServiceDep
+from hoofwatch.api.problems import found
+from hoofwatch.api.routes.alerts import EpisodeReply, episode_replies
+from hoofwatch.api.routes.treatments import TreatmentReply
+from hoofwatch.herd.calendar import farm_day, monday_of
+from hoofwatch.herd.rules import State
+from hoofwatch.store import health as stored
+from hoofwatch.store.cows import surviving
+from hoofwatch.store.tables.health import CowHealth
+
+router = APIRouter(tags=["Health"])
+
+
+class Day(Reply):
+    """She at the end of a farm day on which she was scored."""
+
+    day: date
+    passes: int
+    mobility_score: int
+    lameness_probability: float
+    mobility: float
+    """Her expected score, 0 to 3, smoothed over her recent passes."""
+    spread: float
+    """Its standard deviation."""
+
+
+class Health(Reply):
+    cow: CowLabel
+    state: State
+    mobility_score: int | None
+    """As of `last_scored_at`, from her recent passes together."""
+    lameness_probability: float | None
+    provisional: bool
+    """No vet has calibrated the camera."""
+    last_scored_at: datetime | None
+    since: datetime | None
+    """When she entered this state."""
+    daily: list[Day]
+    episodes: list[EpisodeReply]
+    treatments: list[TreatmentReply]
+
+
+class Week(Reply):
+    week: date
+    """Its Monday."""
+    group: str | None
+    scored: int
+    lame: int
+
+
+class HerdHealth(Reply):
+    herd: int
+    """Milking cows."""
+    scored: int
+    """Those of them with a recent score."""
+    by_score: list[int]
+    lame: int
+    """At mobility 2 or 3."""
+    share: float | None
+    weeks: list[Week]
+
+
+@router.get(
+    "/cows/{cow_id}/health",
+    response_model=Health,
+    responses={307: {"description": "She was merged into the cow at `Location`."}},
+)
+def get_cow_health(
+    service: ServiceDep,
+    request: Request,
+    cow_id: str,
+    days: Annotated[int, Query(ge=1, le=3660, description="Of `daily`, to her last score.")] = 90,
+) -> Health | RedirectResponse:
+    now = service.clock()
+    with service.database.read() as session:
+        cow = found(surviving(session, cow_id), "cow")
+        if cow.id != cow_id:  # not permanent, since a merge can be undone
+            path = request.url_for("get_cow_health", cow_id=cow.id).path
+            return RedirectResponse(f"{path}?days={days}")
+        health = session.get(CowHealth, cow_id)
+        last_day = farm_day(health.last_scored_at if health else now, service.settings.timezone)
+        daily = stored.days_of(session, cow_id, last_day - timedelta(days=days - 1))
+        episode_ids = [episode.id for episode in stored.episodes_of(session, cow_id)]
+        return Health(
+            cow=CowLabel.model_validate(cow),
+            state=stored.cow_state(health, now),
+            mobility_score=health.mobility_score if health else None,
+            lameness_probability=health.lameness_probability if health else None,
+            provisional=health.provisional if health else True,
+            last_scored_at=health.last_scored_at if health else None,
+            since=stored.state_since(health, now) if health else None,
+            daily=[Day.model_validate(day) for day in daily],
+            episodes=list(episode_replies(service, session, episode_ids).values()),
+            treatments=list(
+                map(TreatmentReply.model_validate, stored.treatments_of(session, cow_id))
+            ),
+        )
+
+
+@router.get("/prevalence")
+def get_prevalence(
+    service: ServiceDep, weeks: Annotated[int, Query(ge=1, le=520)] = 12
+) -> HerdHealth:
+    """How much of the herd is lame now, and by week and group."""
+    now = service.clock()
+    first_week = monday_of(farm_day(now, service.settings.timezone)) - timedelta(weeks=weeks - 1)
+    with service.database.read() as session:
+        herd = stored.prevalence(session, now)
+        return HerdHealth(
+            herd=herd.herd,
+            scored=herd.scored,
+            by_score=list(herd.by_score),
+            lame=herd.lame,
+            share=herd.share,
+            weeks=list(map(Week.model_validate, stored.weekly_prevalence(session, first_week))),
+        )

@@ -1,0 +1,79 @@
+"""Each walk past a camera."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from sqlalchemy import select
+
+from hoofwatch.api.cow_filter import CowFilterDep
+from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.store.passes import IS_SCORED, describe_pass
+from hoofwatch.store.tables.passes import Pass
+
+router = APIRouter(tags=["Passes"])
+
+
+class PassReply(Reply):
+    id: str
+    cow_id: str | None
+    camera_id: str | None
+    recording_id: str | None
+    source: str
+    observed_at: datetime
+    start_s: float
+    end_s: float
+    direction: Literal["left", "right"]
+    scored: bool
+    reason: str | None
+    """Why it was not scored."""
+    score_probabilities: list[float] | None
+    """Of mobility 0 to 3, after the camera's calibration."""
+    mobility_score: int | None
+    lameness_probability: float | None
+    provisional: bool
+    """No vet has calibrated the camera."""
+    traits: dict[str, float | None]
+    drivers: list[str]
+    """The traits that raised the score most, strongest first."""
+    moves_state: bool
+    """It has both a camera and a true time, so it counts towards her health."""
+    held: bool
+    """It falls in a hold on its camera, and so does not count for now."""
+    model_version: str
+    calibration_version: int | None
+    picture_url: str | None
+    clip_url: str | None
+
+
+@router.get("/passes")
+def list_passes(
+    service: ServiceDep,
+    paging: PagingDep,
+    period: PeriodDep,
+    cows: CowFilterDep,
+    camera_id: Name | None = None,
+    recording_id: Name | None = None,
+    scored: bool | None = None,
+    identified: Annotated[bool | None, Query(description="Whether it has a cow.")] = None,
+) -> Page[PassReply]:
+    """Newest first."""
+    query = select(Pass).where(*period.covers(Pass.observed_at))
+    for column, value in ((Pass.camera_id, camera_id), (Pass.recording_id, recording_id)):
+        if value:
+            query = query.where(column == value)
+    for condition, wanted in ((IS_SCORED, scored), (Pass.cow_id.is_not(None), identified)):
+        if wanted is not None:
+            query = query.where(condition if wanted else ~condition)
+    with service.database.read() as session:
+        query = query.where(*cows.covers(session, Pass.cow_id))
+        rows, next = paging.fetch(session, query, Pass.observed_at, Pass.id, descending=True)
+        return Page(items=[PassReply(**describe_pass(row)) for row in rows], next=next)
+
+
+@router.get("/passes/{pass_id}")
+def get_pass(service: ServiceDep, pass_id: str) -> PassReply:
+    with service.database.read() as session:
+        return PassReply(**describe_pass(found(session.get(Pass, pass_id), "pass")))

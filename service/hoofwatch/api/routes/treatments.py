@@ -1,0 +1,78 @@
+"""Trims, and what they found."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import ConfigDict
+from sqlalchemy import select
+
+from hoofwatch.api.auth import TREAT
+from hoofwatch.api.cow_filter import CowFilterDep
+from hoofwatch.api.fields import Body, Note, PeriodDep, Reply, ServiceDep, Time
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.herd.treatments import Finding, Foot
+from hoofwatch.store.cows import surviving
+from hoofwatch.store.tables.health import Treatment
+from hoofwatch.workers.health import record_treatment, remove_treatment
+
+router = APIRouter(tags=["Treatments"])
+
+
+class NewTreatment(Body):
+    """One foot's finding. Send one for each foot that had any."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"foot": "LH", "finding": "sole_ulcer", "note": "Block on"}]
+        }
+    )
+
+    finding: Finding
+    foot: Foot | None = None
+    treated_at: Time | None = None
+    """Now, if left out."""
+    note: Note | None = None
+
+
+class TreatmentReply(Reply):
+    id: str
+    cow_id: str
+    treated_at: datetime
+    foot: Foot | None
+    finding: Finding
+    note: str | None
+
+
+@router.post("/cows/{cow_id}/treatments", status_code=201, dependencies=[TREAT])
+def add_treatment(service: ServiceDep, cow_id: str, body: NewTreatment) -> TreatmentReply:
+    """Takes her off the list and starts her quiet period."""
+    treated_at = body.treated_at or service.clock()
+    with service.database.write() as session:
+        cow = found(surviving(session, cow_id), "cow")
+        return TreatmentReply.model_validate(
+            record_treatment(
+                service, session, cow.id, treated_at, body.foot, body.finding, body.note
+            )
+        )
+
+
+@router.get("/treatments")
+def list_treatments(
+    service: ServiceDep, paging: PagingDep, period: PeriodDep, cows: CowFilterDep
+) -> Page[TreatmentReply]:
+    """Newest first."""
+    query = select(Treatment).where(*period.covers(Treatment.treated_at))
+    with service.database.read() as session:
+        query = query.where(*cows.covers(session, Treatment.cow_id))
+        rows, next = paging.fetch(
+            session, query, Treatment.treated_at, Treatment.id, descending=True
+        )
+        return Page(items=[TreatmentReply.model_validate(row) for row in rows], next=next)
+
+
+@router.delete("/treatments/{treatment_id}", status_code=204, dependencies=[TREAT])
+def delete_treatment(service: ServiceDep, treatment_id: str) -> None:
+    """For one recorded by mistake. Her state becomes what it would have been without it."""
+    with service.database.write() as session:
+        remove_treatment(service, session, found(session.get(Treatment, treatment_id), "treatment"))

@@ -1,0 +1,107 @@
+"""A vet's scores, from which cameras are calibrated."""
+
+from datetime import date, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+from pydantic import ConfigDict, Field
+from sqlalchemy import select
+
+from hoofwatch.api.auth import TREAT
+from hoofwatch.api.cow_filter import CowFilterDep
+from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.dates import DateOrder
+from hoofwatch.errors import InputError
+from hoofwatch.herd.calendar import farm_day
+from hoofwatch.herd.score_sheet import Scale, read_score_sheet
+from hoofwatch.store.cows import cow_with_number, surviving
+from hoofwatch.store.tables.calibrations import VetScore
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.workers.vet_scores import SheetResult, score_cow, score_pass, store_sheet
+
+router = APIRouter(tags=["Calibration"])
+
+
+class NewVetScore(Body):
+    """Of one pass, or of a cow on a day. Give one of `pass_id`, `cow_id` and `number`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"number": "0412", "mobility_score": 2}]}
+    )
+
+    mobility_score: int = Field(ge=0, le=3, strict=True)
+    pass_id: Name | None = None
+    cow_id: Name | None = None
+    number: Name | None = None
+    scored_on: date | None = None
+    """For a cow; today, if left out."""
+    scorer: Name | None = None
+
+
+class VetScoreReply(Reply):
+    id: str
+    pass_id: str | None
+    cow_id: str | None
+    scored_at: datetime
+    """The time of the pass, or noon on the day that the cow was scored."""
+    mobility_score: int
+    scorer: str | None
+
+
+@router.post("/vet-scores", status_code=201, dependencies=[TREAT])
+def add_vet_score(service: ServiceDep, body: NewVetScore) -> VetScoreReply:
+    """A scorer's second score of the same pass, or of a cow on the same day, replaces the first."""
+    if sum(map(bool, (body.pass_id, body.cow_id, body.number))) != 1:
+        raise InputError("give one of pass_id, cow_id and number")
+    with service.database.write() as session:
+        if body.pass_id:
+            pass_ = found(session.get(Pass, body.pass_id), "pass")
+            score = score_pass(session, pass_, body.mobility_score, body.scorer)
+        else:
+            by_id = body.cow_id and surviving(session, body.cow_id)
+            cow = found(
+                cow_with_number(session, body.number) if body.number else by_id or None, "cow"
+            )
+            day = body.scored_on or farm_day(service.clock(), service.settings.timezone)
+            score = score_cow(service, session, cow, day, body.mobility_score, body.scorer)
+        return VetScoreReply.model_validate(score)
+
+
+@router.post("/vet-scores/import", dependencies=[TREAT])
+def import_vet_scores(
+    service: ServiceDep,
+    file: UploadFile,
+    scored_on: Annotated[date | None, Form(description="For rows that have no date.")] = None,
+    scale: Annotated[Scale | None, Form(description="If the sheet does not show it.")] = None,
+    date_order: Annotated[DateOrder | None, Form(description="For dates like 01/02/25.")] = None,
+) -> SheetResult:
+    """A CSV or xlsx sheet of cow numbers and scores. All of it is stored, or none."""
+    name = file.filename or "the sheet"
+    sheet = read_score_sheet(file.file.read(), name, scored_on, scale, date_order)
+    with service.database.write() as session:
+        return store_sheet(service, session, name, sheet)
+
+
+@router.get("/vet-scores")
+def list_vet_scores(
+    service: ServiceDep, paging: PagingDep, period: PeriodDep, cows: CowFilterDep
+) -> Page[VetScoreReply]:
+    """Newest first."""
+    query = select(VetScore).where(*period.covers(VetScore.scored_at))
+    with service.database.read() as session:
+        if cows.given:
+            (of_cow,), (of_pass,) = (
+                cows.covers(session, c) for c in (VetScore.cow_id, Pass.cow_id)
+            )
+            query = query.outerjoin(Pass, Pass.id == VetScore.pass_id).where(of_cow | of_pass)
+        rows, next = paging.fetch(session, query, VetScore.scored_at, VetScore.id, descending=True)
+        return Page(items=[VetScoreReply.model_validate(row) for row in rows], next=next)
+
+
+@router.delete("/vet-scores/{score_id}", status_code=204, dependencies=[TREAT])
+def delete_vet_score(service: ServiceDep, score_id: str) -> None:
+    """Calibrations that were fitted to it stay as they are."""
+    with service.database.write() as session:
+        session.delete(found(session.get(VetScore, score_id), "score"))

@@ -1,0 +1,142 @@
+"""Runs the service's alert rules on simulated herds, and marks the alerts against the truth."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from hoofwatch.herd.course import Spell, replay
+from hoofwatch.herd.rules import STRICTNESS, Rules
+from hoofwatch.herd.timeline import ScoredPass
+from hoofwatch.simulation.herd import MILKINGS_A_DAY, TrueCase, draw_herd, draw_passes
+from hoofwatch.simulation.score_errors import ScoreErrors
+
+COWS, DAYS = 300, 90
+START = datetime(2025, 1, 6, 5, tzinfo=UTC)
+IN_TIME = timedelta(days=3)
+SEVERE_PASSES = 2
+FIRST_WEEK = timedelta(days=7)
+STEPS = (-0.45, -0.3, -0.15, -0.075, 0.0, 0.1, 0.2, 0.35, 0.5)
+
+FIGURES = {
+    "new_in_time": "New cases on the list within three days of reaching 2",
+    "new_alerted_in_time": "The same, counting only an alert that this case raised",
+    "severe_in_time": "Sudden severe cases on the list within two scored passes",
+    "day_one_found": "Cows lame on day one that are on the list within a week",
+    "true": "Alerts that are true",
+    "true_later": "Alerts after the first week that are true",
+    "only_alert": "True alerts that are the first of their case",
+}
+
+Tally = Counter[tuple[str, bool]]  # for each figure, how often it was met and missed
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One herd, by cow."""
+
+    timelines: dict[int, list[ScoredPass]]
+    own_passes: dict[int, list[datetime]]  # her scored walks, whoever they were taken for
+    cases: dict[int, list[TrueCase]]
+
+
+def draw_trial(errors: ScoreErrors, seed: int) -> Trial:
+    rng = np.random.default_rng(seed)
+    herd = draw_herd(COWS, DAYS, rng)
+    passes = draw_passes(herd, errors, rng)
+    trial = Trial(defaultdict(list), defaultdict(list), defaultdict(list))
+    columns = (passes.cow.tolist(), passes.taken_for.tolist(), passes.probabilities.tolist())
+    for at, cow, taken_for, probabilities in zip(passes.times(START), *columns, strict=True):
+        trial.timelines[taken_for].append(ScoredPass(at, "", probabilities))
+        trial.own_passes[cow].append(at)
+    for case in herd.cases:
+        trial.cases[case.cow].append(case)
+    return trial
+
+
+def mark(trials: Iterable[Trial], rules: Rules) -> Tally:
+    tally: Tally = Counter()
+    for trial in trials:
+        for cow, timeline in trial.timelines.items():
+            _, spells = replay(timeline, rules)
+            tally.update(_mark_alerts(spells, trial.cases[cow]))
+            for case in trial.cases[cow]:
+                tally.update(_mark_case(case, spells, trial.own_passes[cow]))
+    return tally
+
+
+def share(tally: Tally, figure: str) -> float:
+    return tally[figure, True] / count(tally, figure)
+
+
+def count(tally: Tally, figure: str) -> int:
+    return tally[figure, True] + tally[figure, False]
+
+
+def _time(milking: int) -> datetime:
+    return START + timedelta(days=milking / MILKINGS_A_DAY)
+
+
+def _mark_alerts(spells: list[Spell], cases: list[TrueCase]) -> Iterable[tuple[str, bool]]:
+    """An alert is true if she is lame, or in the few days of decline that end in lameness."""
+    alerted = set()
+    for spell in spells:
+        at = spell.detected_at
+        case = next((c for c in cases if _time(c.declines_from) <= at < _time(c.lame_until)), None)
+        yield "true", case is not None
+        if at >= START + FIRST_WEEK:
+            yield "true_later", case is not None
+        if case:
+            yield "only_alert", case not in alerted
+            alerted.add(case)
+
+
+def _mark_case(
+    case: TrueCase, spells: list[Spell], own_passes: list[datetime]
+) -> Iterable[tuple[str, bool]]:
+    """A case that begins too near the end to be judged is left out."""
+    lame_at = _time(case.lame_from)
+
+    def on_list_by(deadline: datetime) -> list[Spell]:
+        begun = [spell for spell in spells if spell.detected_at <= deadline]
+        return [spell for spell in begun if not spell.ended_at or spell.ended_at > lame_at]
+
+    if case.lame_from == 0:
+        yield "day_one_found", bool(on_list_by(START + FIRST_WEEK))
+        return
+    if lame_at + IN_TIME <= START + timedelta(days=DAYS):
+        listed = on_list_by(lame_at + IN_TIME)
+        yield "new_in_time", bool(listed)
+        yield "new_alerted_in_time", any(s.detected_at >= _time(case.declines_from) for s in listed)
+    passes = [at for at in own_passes if at >= lame_at]
+    if case.severe and len(passes) >= SEVERE_PASSES:
+        yield "severe_in_time", bool(on_list_by(passes[SEVERE_PASSES - 1]))
+
+
+def trade_off(trials: Sequence[Trial]) -> dict[float, Tally]:
+    """By how much stricter than the shipped rules each threshold is."""
+    steps = sorted({*STEPS, *STRICTNESS.values()})
+    return {step: mark(trials, Rules().stricter_by(step)) for step in steps}
+
+
+def plot_trade_off(tallies: dict[float, Tally], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4.6), layout="constrained")
+    axes = figure.subplots()
+    true = {step: 100 * share(tally, "true") for step, tally in tallies.items()}
+    for name, style in (("new_in_time", "o-"), ("severe_in_time", "s--"), ("day_one_found", "^:")):
+        found = [100 * share(tally, name) for tally in tallies.values()]
+        axes.plot(list(true.values()), found, style, markersize=4, label=FIGURES[name])
+    for name, step in STRICTNESS.items():
+        axes.axvline(true[step], color="0.6", linewidth=0.8, zorder=0)
+        axes.text(true[step], 1.01, name, ha="center", transform=axes.get_xaxis_transform())
+    axes.plot([80, 80, 100], [100, 90, 90], color="0.2", linewidth=0.8, label="Aim")
+    axes.set(xlabel="Alerts that are true (%)", ylabel="Cases found (%)", xlim=(None, 100))
+    axes.set_ylim(top=100)
+    axes.set_title("Simulated herds, with score errors measured on real walks", pad=20)
+    axes.legend(loc="lower left", fontsize=9)
+    figure.savefig(path, dpi=110)

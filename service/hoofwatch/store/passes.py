@@ -1,0 +1,86 @@
+"""Questions about passes."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy.orm import Session
+
+from hoofwatch.herd.calendar import half_day
+from hoofwatch.herd.timeline import level_of
+from hoofwatch.store.media import media_url
+from hoofwatch.store.tables.passes import Pass
+
+IS_SCORED: ColumnElement[bool] = Pass.mobility_score.is_not(None)
+COUNTS: ColumnElement[bool] = and_(IS_SCORED, Pass.moves_state, ~Pass.held)
+"""True of the passes that a cow's state is made from."""
+
+OWN_PASSES, FEWEST_OWN_PASSES = 6, 3  # of hers, to compare a pass with
+OWN_PASSES_WITHIN = timedelta(days=45)
+
+_PUBLIC = (
+    *("id", "cow_id", "camera_id", "recording_id", "source", "observed_at"),
+    *("start_s", "end_s", "direction", "reason", "traits", "drivers"),
+    *("score_probabilities", "mobility_score", "lameness_probability", "provisional"),
+    *("moves_state", "held", "model_version", "calibration_version"),
+)
+
+
+def describe_pass(pass_: Pass) -> dict[str, Any]:
+    """A pass as the API and `pass.recorded` give it."""
+    return {
+        **{field: getattr(pass_, field) for field in _PUBLIC},
+        "scored": pass_.mobility_score is not None,
+        "picture_url": media_url(pass_.picture),
+        "clip_url": media_url(pass_.clip),
+    }
+
+
+def rise_of(session: Session, pass_: Pass, zone: tzinfo) -> float | None:
+    """How much worse she walked than in earlier milkings, by this camera on the same scale."""
+    if not (pass_.cow_id and pass_.score_probabilities):
+        return None
+    start, _ = half_day(pass_.observed_at, zone)
+    earlier = session.execute(
+        select(Pass.camera_id, Pass.calibration_version, Pass.score_probabilities)
+        .where(Pass.cow_id == pass_.cow_id, COUNTS)
+        .where(Pass.observed_at < start, Pass.observed_at >= start - OWN_PASSES_WITHIN)
+        .order_by(Pass.observed_at.desc())
+        .limit(4 * OWN_PASSES)
+    )
+    levels = [
+        level_of(scores)
+        for camera_id, version, scores in earlier
+        if scores and (camera_id, version) == (pass_.camera_id, pass_.calibration_version)
+    ][:OWN_PASSES]
+    if len(levels) < FEWEST_OWN_PASSES:
+        return None
+    return level_of(pass_.score_probabilities) - statistics.median(levels)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    passes: int
+    scored: int
+    identified: int
+    reasons: dict[str, int]  # why the rest were not scored, commonest first
+
+
+def coverage(
+    session: Session, since: datetime, until: datetime, camera_id: str | None = None
+) -> Coverage:
+    """Counts the passes that have a camera and a true time."""
+    query = (
+        select(Pass.reason, func.count(), func.count(Pass.mobility_score), func.count(Pass.cow_id))
+        .where(Pass.observed_at >= since, Pass.observed_at < until, Pass.moves_state)
+        .group_by(Pass.reason)
+    )
+    if camera_id:
+        query = query.where(Pass.camera_id == camera_id)
+    rows = session.execute(query).all()
+    reasons = Counter({reason: passes for reason, passes, _, _ in rows if reason})
+    passes, scored, identified = map(sum, zip((0, 0, 0), *(row[1:] for row in rows), strict=True))
+    return Coverage(passes, scored, identified, dict(reasons.most_common()))

@@ -1,0 +1,157 @@
+"""Reads what the alert rules take, and writes what they make of it."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import QueryableAttribute, Session
+
+from hoofwatch.gait.mobility import verdict
+from hoofwatch.herd.calendar import farm_day, monday_of
+from hoofwatch.herd.course import Course
+from hoofwatch.herd.rules import RULES_VERSION
+from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
+from hoofwatch.store.cows import surviving
+from hoofwatch.store.passes import COUNTS
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
+from hoofwatch.store.tables.passes import Pass
+
+SCORED_PASS: tuple[QueryableAttribute[Any], ...] = (
+    Pass.observed_at,
+    Pass.id,
+    Pass.score_probabilities,
+    Pass.camera_id,
+    Pass.calibration_version,
+    Pass.provisional,
+    Pass.vouched,
+)
+"""The columns that make a `ScoredPass`, in its order."""
+
+_COURSE = TypeAdapter(Course)
+
+
+def as_scored(pass_: Pass) -> ScoredPass:
+    return ScoredPass(*(getattr(pass_, column.key) for column in SCORED_PASS))
+
+
+def ids_of(session: Session, cow_id: str) -> list[str]:
+    """Her id, and those of the cows that were merged into her."""
+    ids, newest = [], [cow_id]
+    while newest:
+        ids += newest
+        newest = list(session.scalars(select(Cow.id).where(Cow.merged_into.in_(newest))))
+    return ids
+
+
+def present_id(session: Session, cow_id: str) -> str:
+    """The id that she goes by after any merges."""
+    cow = surviving(session, cow_id)
+    return cow.id if cow else cow_id
+
+
+def entries_after(
+    session: Session, cow_ids: list[str], episodes: Iterable[Episode], after: datetime | None
+) -> list[Entry]:
+    """A cow's timeline, in order. `cow_ids` comes from `ids_of`, and `episodes` are all hers."""
+    passes = select(*SCORED_PASS).where(Pass.cow_id == cow_ids[0], COUNTS)
+    if after:
+        passes = passes.where(Pass.observed_at > after)
+    trims = select(Treatment.treated_at).where(Treatment.cow_id.in_(cow_ids))
+    entries: list[Entry] = [
+        *(ScoredPass(*row) for row in session.execute(passes)),
+        *map(Trim, session.scalars(trims)),
+        *(Dismissal(episode.dismissed_at) for episode in episodes if episode.dismissed_at),
+    ]
+    return in_order(entry for entry in entries if after is None or entry.at > after)
+
+
+class Diary:
+    """One cow's days and weeks from a point on, gathered as her course is followed."""
+
+    def __init__(self, session: Session, cow: Cow, zone: tzinfo, since: datetime | None) -> None:
+        """Resumes from the last week that ended before `since`, or with None from her start."""
+        self._session, self._cow, self._zone = session, cow, zone
+        self._days: dict[date, dict[str, Any]] = {}
+        self._weeks: dict[date, dict[str, Any]] = {}
+        week = self._week_before(since) if since else None
+        self.resumes_after = week.ends_at if week else None
+        self.course = _COURSE.validate_python(week.course) if week else Course()
+
+    def _week_before(self, since: datetime) -> CowWeek | None:
+        return self._session.scalar(
+            select(CowWeek)
+            .filter_by(cow_id=self._cow.id, rules_version=RULES_VERSION)
+            .where(CowWeek.week < monday_of(farm_day(since, self._zone)), CowWeek.ends_at < since)
+            .order_by(CowWeek.week.desc())
+            .limit(1)
+            .execution_options(populate_existing=True)
+        )
+
+    def note_day(self, day: date, passes: int) -> None:
+        trend = self.course.trend
+        self._days[day] = {
+            "day": day,
+            "passes": passes,
+            "mobility": trend.level,
+            "spread": trend.spread,
+            **self._scores(),
+        }
+
+    def note_week(self, week: date, ends_at: datetime, scored: bool) -> None:
+        self._weeks[week] = {
+            "week": week,
+            "mobility_score": self._scores()["mobility_score"] if scored else None,
+            "ends_at": ends_at,
+            "rules_version": RULES_VERSION,
+            "course": _COURSE.dump_python(self.course, mode="json"),
+        }
+
+    def save(self) -> None:
+        self._save_days()
+        self._save_weeks()
+        self._save_health()
+
+    def _scores(self) -> dict[str, Any]:
+        score, probability = verdict(self.course.trend.probabilities)
+        return {"mobility_score": score, "lameness_probability": probability}
+
+    # After a change of time zone, a new day or week can share its date with one that is kept.
+    def _save_days(self) -> None:
+        replaced = delete(CowDay).filter_by(cow_id=self._cow.id)
+        if self.resumes_after:
+            next_day = farm_day(self.resumes_after, self._zone) + timedelta(days=1)
+            replaced = replaced.where(CowDay.day >= min([next_day, *self._days]))
+        self._session.execute(replaced)
+        self._insert(CowDay, self._days.values())
+
+    def _save_weeks(self) -> None:
+        replaced = delete(CowWeek).filter_by(cow_id=self._cow.id)
+        if self.resumes_after:
+            later = CowWeek.ends_at > self.resumes_after
+            replaced = replaced.where(later | CowWeek.week.in_(self._weeks))
+        groups = dict(self._session.execute(replaced.returning(CowWeek.week, CowWeek.group)).all())
+        for week, row in self._weeks.items():
+            row["group"] = groups.get(week, self._cow.group)
+        self._insert(CowWeek, self._weeks.values())
+
+    def _insert(self, table: type[CowDay | CowWeek], rows: Iterable[dict[str, Any]]) -> None:
+        if values := [{"cow_id": self._cow.id, **row} for row in rows]:
+            self._session.connection().execute(insert(table), values)
+
+    def _save_health(self) -> None:
+        course = self.course
+        if course.trend.last_at is None:
+            self._session.execute(delete(CowHealth).filter_by(cow_id=self._cow.id))
+            return
+        health = CowHealth(
+            cow_id=self._cow.id,
+            last_state=course.state,
+            since=course.since,
+            last_scored_at=course.trend.last_at,
+            provisional=course.provisional,
+            **self._scores(),
+        )
+        self._session.merge(health)

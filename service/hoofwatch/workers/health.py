@@ -1,0 +1,114 @@
+"""Keeps each cow's stored state in step with her passes and treatments."""
+
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta, tzinfo
+from itertools import groupby
+
+from sqlalchemy.orm import Session
+
+from hoofwatch.errors import InputError
+from hoofwatch.herd.calendar import farm_day, monday_of
+from hoofwatch.herd.course import Spell
+from hoofwatch.herd.rules import Rules, rules_for
+from hoofwatch.herd.timeline import Entry, ScoredPass
+from hoofwatch.herd.treatments import Finding, Foot
+from hoofwatch.store.health import episodes_of
+from hoofwatch.store.passes import rise_of
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import Treatment
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.timelines import Diary, entries_after, ids_of, present_id
+from hoofwatch.workers.episodes import announce, is_recent, match_episodes, review_unidentified
+from hoofwatch.workers.service import Service
+
+CLOCK_SLACK = timedelta(minutes=10)
+NAMED_WITHIN = timedelta(minutes=15)  # a tag names a pass late, but in time to judge the milking
+
+
+def refresh_cow(
+    service: Service,
+    session: Session,
+    cow_id: str,
+    since: datetime | None = None,
+    *,
+    quietly: bool = False,
+) -> None:
+    """Work out her state and episodes again, given that nothing before `since` has changed.
+
+    `quietly` sends no event now: whatever is still news goes out with her next pass.
+    """
+    cow = session.get_one(Cow, cow_id)
+    if cow.merged_into:  # her episodes are left for the cow that she now is
+        Diary(session, cow, service.settings.timezone, None).save()
+        return
+    diary = Diary(session, cow, service.settings.timezone, since)
+    episodes = episodes_of(session, cow_id)
+    entries = entries_after(session, ids_of(session, cow_id), episodes, diary.resumes_after)
+    rules = rules_for(service.settings.alert_sensitivity)
+    spells = list(_follow(diary, entries, rules, service.settings.timezone))
+    diary.save()
+
+    now = service.clock()
+    current = cow.present and is_recent(diary.course.trend.last_at, now)
+    for episode in match_episodes(session, cow_id, episodes, spells, diary.resumes_after, now):
+        announce(service, session, episode, current=current, quietly=quietly)
+
+
+def _follow(diary: Diary, entries: list[Entry], rules: Rules, zone: tzinfo) -> Iterator[Spell]:
+    """Fill the diary, and yield each spell that was open at its start or has begun since."""
+    if diary.course.spell:
+        yield diary.course.spell
+    days = [(day, list(same)) for day, same in groupby(entries, lambda e: farm_day(e.at, zone))]
+    for week, its_days in groupby(days, lambda day: monday_of(day[0])):
+        scored = False
+        for day, its_entries in its_days:
+            yield from filter(None, [diary.course.follow(entry, rules) for entry in its_entries])
+            if passes := sum(isinstance(entry, ScoredPass) for entry in its_entries):
+                diary.note_day(day, passes)
+                scored = True
+        diary.note_week(week, its_entries[-1].at, scored)
+
+
+def passes_moved(
+    service: Service,
+    session: Session,
+    passes: Collection[Pass],
+    former_cow_ids: Iterable[str | None] = (),
+    *,
+    quietly: bool = False,
+) -> None:
+    """Call after passes have been added, given to another cow, rescored, held or released."""
+    if not passes:
+        return
+    for pass_ in passes:
+        if pass_.rise is None and service.clock() - pass_.observed_at < NAMED_WITHIN:
+            pass_.rise = rise_of(session, pass_, service.settings.timezone)
+    review_unidentified(service, session, passes, quietly=quietly)
+    since = min(pass_.observed_at for pass_ in passes)
+    cow_ids = dict.fromkeys([*former_cow_ids, *(pass_.cow_id for pass_ in passes)])
+    for cow_id in filter(None, cow_ids):
+        refresh_cow(service, session, cow_id, since, quietly=quietly)
+
+
+def record_treatment(
+    service: Service,
+    session: Session,
+    cow_id: str,
+    treated_at: datetime,
+    foot: Foot | None,
+    finding: Finding,
+    note: str | None = None,
+) -> Treatment:
+    if treated_at > service.clock() + CLOCK_SLACK:
+        raise InputError("treated_at: that time is in the future")
+    treatment = Treatment(
+        cow_id=cow_id, treated_at=treated_at, foot=foot, finding=finding, note=note
+    )
+    session.add(treatment)
+    refresh_cow(service, session, present_id(session, cow_id), treated_at)
+    return treatment
+
+
+def remove_treatment(service: Service, session: Session, treatment: Treatment) -> None:
+    session.delete(treatment)
+    refresh_cow(service, session, present_id(session, treatment.cow_id), treatment.treated_at)
