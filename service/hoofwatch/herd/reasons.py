@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hoofwatch.gait.traits import PHRASES
+from hoofwatch.gait.traits import SIGNS_OF_LAMENESS, phrase
 from hoofwatch.herd.course import Cause
 
 CAUSES: dict[Cause, str] = {
@@ -14,5 +14,5 @@ CAUSES: dict[Cause, str] = {
 
 
 def reasons_for(cause: Cause, drivers: Sequence[str]) -> list[str]:
-    """`drivers` are trait names, perhaps an earlier release's."""
-    return [CAUSES[cause], *(PHRASES.get(name, name.replace("_", " ")) for name in drivers)]
+    """`drivers` are trait names, perhaps from an earlier release's scorer."""
+    return [CAUSES[cause], *(phrase(name) for name in drivers if name in SIGNS_OF_LAMENESS)]

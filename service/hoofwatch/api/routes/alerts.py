@@ -24,7 +24,7 @@ from hoofwatch.workers import alerts
 from hoofwatch.workers.episodes import describe_episode
 from hoofwatch.workers.service import Service
 
-router = APIRouter(tags=["Alerts"])
+router = APIRouter(tags=["alerts"])
 
 EpisodeState = Literal["open", "recovered", "dismissed", "retracted", "lapsed"]
 

@@ -17,7 +17,7 @@ from hoofwatch.workers import calibrating
 from hoofwatch.workers.effects import Effect, effect_of_release
 from hoofwatch.workers.holds import release
 
-router = APIRouter(tags=["Calibration"])
+router = APIRouter(tags=["calibration"])
 
 
 class CalibrationReply(Reply):

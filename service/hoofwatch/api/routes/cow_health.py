@@ -17,7 +17,7 @@ from hoofwatch.store import health as stored
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.tables.health import CowHealth
 
-router = APIRouter(tags=["Health"])
+router = APIRouter(tags=["health"])
 
 
 class Day(Reply):

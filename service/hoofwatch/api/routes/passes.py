@@ -13,7 +13,7 @@ from hoofwatch.api.problems import found
 from hoofwatch.store.passes import IS_SCORED, describe_pass
 from hoofwatch.store.tables.passes import Pass
 
-router = APIRouter(tags=["Passes"])
+router = APIRouter(tags=["passes"])
 
 
 class PassReply(Reply):

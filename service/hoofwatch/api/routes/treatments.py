@@ -16,7 +16,7 @@ from hoofwatch.store.cows import surviving
 from hoofwatch.store.tables.health import Treatment
 from hoofwatch.workers.health import record_treatment, remove_treatment
 
-router = APIRouter(tags=["Treatments"])
+router = APIRouter(tags=["treatments"])
 
 
 class NewTreatment(Body):

@@ -21,7 +21,7 @@ from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.workers.vet_scores import SheetResult, score_cow, score_pass, store_sheet
 
-router = APIRouter(tags=["Calibration"])
+router = APIRouter(tags=["calibration"])
 
 
 class NewVetScore(Body):
