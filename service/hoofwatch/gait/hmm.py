@@ -19,7 +19,7 @@ class CyclicHmm:
     emissions: Floats  # (states, streams, prototypes)
 
     def filtered(self, symbols: Ints) -> tuple[Floats, Floats]:
-        """Each sample's state distribution given the past, and its own likelihood given the past."""
+        """For each sample, the state distribution so far and its likelihood given the past."""
         return _forward(self.advance, _likelihoods(self.emissions, symbols))
 
     def log_likelihood(self, symbols: Ints) -> float:

@@ -4,6 +4,7 @@ Front legs, rear legs and carriage are each reduced to the number of the nearest
 2000, appendix E). The thesis has the two leg streams; real lame cows differ most in the third.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -13,10 +14,10 @@ import numpy as np
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.gait.hmm import CyclicHmm
 from hoofwatch.gait.model_file import load_arrays, save_arrays
+from hoofwatch.gait.strides import Strides
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import skeleton
 
-STREAMS = ("front", "rear", "carriage")
 SOUND, LAME = 0, 1
 FILE = "gait.npz"
 
@@ -71,3 +72,20 @@ class GaitModels:
 
     def hmm(self, model: int) -> CyclicHmm:
         return CyclicHmm(self.advance[model], self.emissions[model])
+
+    def evidence(self, strides: Strides) -> float:
+        return lameness_evidence(self.hmm(SOUND), self.hmm(LAME), self.readings(strides))
+
+    def readings(self, strides: Strides) -> list[Ints]:
+        """Each stretch's symbols with the legs named either way, since a tracker may mistake them."""
+        return [
+            self.symbols(poses)
+            for stretch in strides.stretches
+            for poses in (stretch.poses, stretch.poses[:, skeleton.OTHER_SIDE])
+        ]
+
+
+def lameness_evidence(sound: CyclicHmm, lame: CyclicHmm, sequences: Sequence[Ints]) -> float:
+    """The log-likelihood ratio for each sample, by the forward algorithm."""
+    ratio = sum(lame.log_likelihood(each) - sound.log_likelihood(each) for each in sequences)
+    return ratio / sum(map(len, sequences))

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hoofwatch.arrays import Floats
-from hoofwatch.gait.cleaning import clean, smoothed, spread
+from hoofwatch.arrays import Floats, Ints
+from hoofwatch.gait.cleaning import clean_with_phases, smoothed
+from hoofwatch.gait.legs import MIN_SPREAD, unit_spreads, usual_spreads
 from hoofwatch.gait.walk import Walk
 from hoofwatch.shape import skeleton
 
@@ -18,11 +19,10 @@ SAMPLES_PER_STRIDE = 36
 MIN_FRAMES = 10
 MIN_STEPS = 5  # whole intervals between passing feet, which any 1.75 strides contain
 MIN_FRAMES_PER_STRIDE = 5
-MIN_SPREAD = 0.12  # back lengths; feet that part less than this are shuffling
 PAUSE = 2.8  # a step that lasts this many times her usual one is a halt
 LONGEST_GAP = 0.4  # of a stride; a longer loss of frames ends a stretch
-TROT = 0.85  # correlation of front and hind spreads; about 0.2 at a walk and 1 at a trot
-MIN_STRIDE_S = 0.6
+TROT = 0.5  # correlation of the pairs' widths, which open in turn at a walk and together at a trot
+MIN_STRIDE_S = 0.5
 DRIFT_S = 1.0  # her size in the picture changes no faster than this
 
 
@@ -58,9 +58,11 @@ def find_strides(walk: Walk) -> Strides:
     if seen.sum() < MIN_FRAMES:
         raise NotScorableError("too_short")
     times_s = walk.times_s[seen] - walk.times_s[seen][0]
-    poses = _level(_facing_right(clean(Walk(times_s, walk.keypoints[seen]))))
-    turns = _quarter_turns(times_s, poses)
-    passings_s, quarters = _passings(times_s, turns)
+    mended, rough_phases = clean_with_phases(Walk(times_s, walk.keypoints[seen]))
+    poses = _level(_facing_right(mended))
+    if usual_spreads(poses).min() < MIN_SPREAD:
+        raise NotScorableError("not_walking")
+    passings_s, quarters = _passings(times_s, _quarter_turns(poses, rough_phases))
     if len(passings_s) <= MIN_STEPS:
         raise NotScorableError("too_short")
     duration_s = _usual_stride_s(passings_s)
@@ -72,15 +74,22 @@ def find_strides(walk: Walk) -> Strides:
     if sum(len(run) - 1 for run in runs) < MIN_STEPS:
         raise NotScorableError("too_short")
     stretches = (_stretch(times_s, poses, passings_s[r], quarters[r], duration_s) for r in runs)
-    return Strides(tuple(stretches), duration_s)
+    strides = Strides(tuple(stretches), duration_s)
+    if np.corrcoef(np.abs(unit_spreads(strides.poses)).T)[0, 1] > TROT:
+        raise NotScorableError("running")
+    return strides
 
 
 def resampled(times: Floats, values: Floats, at: Floats) -> Floats:
-    """Linear interpolation of (frames, ...) values."""
+    """Cubic interpolation of (frames, ...) values; straight lines would blunt a sparse stride."""
     place = np.interp(at, times, np.arange(len(times)))
     before = np.minimum(place.astype(int), len(times) - 2)
     share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
-    between: Floats = values[before] * (1 - share) + values[before + 1] * share
+    span = np.diff(times)[before].reshape(share.shape)
+    slopes = np.gradient(values, times, axis=0)
+    rise = values[before + 1] - values[before]
+    bend = (1 - share) * (slopes[before] * span - rise) - share * (slopes[before + 1] * span - rise)
+    between: Floats = values[before] + share * rise + share * (1 - share) * bend
     return between
 
 
@@ -109,13 +118,11 @@ def _level(poses: Floats) -> Floats:
     return poses
 
 
-def _quarter_turns(times_s: Floats, poses: Floats) -> Floats:
-    spreads = np.stack([spread(poses, skeleton.FRONT_LEGS), spread(poses, skeleton.REAR_LEGS)])
-    reach = np.quantile(np.abs(spreads), 0.8, axis=1, keepdims=True)
-    if reach.min() < MIN_SPREAD:
-        raise NotScorableError("not_walking")
-    front, rear = spreads / reach
-    turns: Floats = np.unwrap(np.arctan2(front, rear)) / (np.pi / 2)
+def _quarter_turns(poses: Floats, rough_phases: Floats) -> Floats:
+    """The angle of the two spreads, held near the rough phase so that a wild frame loses no turn."""
+    front, rear = unit_spreads(poses).T
+    correction = (np.arctan2(front, rear) / (2 * np.pi) - rough_phases + 0.5) % 1 - 0.5
+    turns: Floats = 4 * (rough_phases + np.clip(correction, -0.12, 0.12))
     return turns
 
 
@@ -135,7 +142,7 @@ def _usual_stride_s(passings_s: Floats) -> float:
     return float(np.median(np.convolve(steps_s, np.ones(4), mode="valid")))
 
 
-def _steady_runs(times_s: Floats, passings_s: Floats, duration_s: float) -> list[Floats]:
+def _steady_runs(times_s: Floats, passings_s: Floats, duration_s: float) -> list[Ints]:
     broken = np.diff(passings_s) > PAUSE * duration_s / 4
     for gap in np.flatnonzero(np.diff(times_s) > LONGEST_GAP * duration_s):
         broken |= (passings_s[1:] > times_s[gap]) & (passings_s[:-1] < times_s[gap + 1])

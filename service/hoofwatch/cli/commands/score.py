@@ -1,0 +1,45 @@
+"""`score`: lameness from keypoint files."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hoofwatch.cli.options import AsJson, Models
+from hoofwatch.errors import InputError
+
+FPS_RANGE = (1.0, 1000.0)
+
+app = typer.Typer()
+
+
+@app.command()
+def score(
+    files: Annotated[list[Path], typer.Argument(metavar="CSV...", help="One walk a file.")],
+    fps: Annotated[float, typer.Option(help="Frames a second.")] = 30.0,
+    as_json: AsJson = False,
+    models: Models = None,
+) -> None:
+    """Score lameness from keypoint tracks, in Wageningen's or DeepLabCut's layout."""
+    from hoofwatch.gait.keypoint_file import read_walk
+    from hoofwatch.gait.report import as_fields, as_sentence
+    from hoofwatch.gait.scorer import Scorer
+
+    if not FPS_RANGE[0] <= fps <= FPS_RANGE[1]:
+        raise InputError(
+            f"--fps must be between {FPS_RANGE[0]:g} and {FPS_RANGE[1]:g}, not {fps:g}"
+        )
+    scorer = Scorer.load(models)
+    failed = False
+    for path in files:
+        try:
+            result = scorer.score(read_walk(path, fps))
+        except InputError as error:
+            # One bad file among hundreds should not cost the scores of the rest.
+            typer.echo(f"hoofwatch: {error}", err=True)
+            failed = True
+            continue
+        as_object = {"source": str(path)} | as_fields(result)
+        typer.echo(json.dumps(as_object) if as_json else f"{path}: {as_sentence(result)}")
+    raise typer.Exit(int(failed))

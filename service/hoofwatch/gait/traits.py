@@ -1,0 +1,93 @@
+"""Named measurements of a walk.
+
+Lengths are in heights: the distance from her back down to her hooves. That depends far less than
+back length does on where a tracker puts the withers.
+"""
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+from hoofwatch.gait.rhythm import Rhythm
+from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, NotScorableError, Strides
+from hoofwatch.gait.vocabulary import PHRASES as PHRASES
+from hoofwatch.shape import skeleton
+from hoofwatch.shape.skeleton import NOSE, POLL, SACRUM, WITHERS
+
+HEIGHTS = (0.6, 2.0)  # in back lengths; a cow seen side-on stands 1.0-1.5
+MIN_REGULARITY = 0.35  # the share of her feet's motion that repeats from stride to stride
+MIN_STANCE_SHARE = 0.45  # less is a run, or a cow stepping backwards
+NOD_PHASE = np.exp(-0.75j * np.pi)  # a sore cow's head is lowest as a front foot lands
+
+_PHASES = np.arange(SAMPLES_PER_STRIDE) / SAMPLES_PER_STRIDE
+
+
+def measure_traits(strides: Strides) -> dict[str, float]:
+    """Raises NotScorableError where the keypoints are not those of a cow walking side-on."""
+    height = np.median(strides.poses[:, skeleton.HOOVES, 1].mean(axis=1))
+    if not HEIGHTS[0] < height < HEIGHTS[1]:
+        raise NotScorableError("not_side_on")
+    poses, phases = strides.poses / height, strides.phases
+    traits = _carriage(poses, phases) | _legs(poses, phases)
+    traits["stride_duration_s"] = strides.duration_s
+    traits["speed"] = traits["stride_length"] / strides.duration_s
+    return {name: float(value) for name, value in traits.items()}
+
+
+def _carriage(poses: Floats, phases: Floats) -> dict[str, float]:
+    y = poses[..., 1]
+    head = Rhythm.fit(phases, (y[:, NOSE] + y[:, POLL]) / 2)
+    pitch = Rhythm.fit(phases, y[:, WITHERS] - y[:, SACRUM])
+    return {
+        "back_arch": np.median(skeleton.back_arch(poses) * skeleton.back_length(poses)),
+        "back_rock": np.abs(pitch.beat(2)).item(),
+        "head_height": np.median(y[:, WITHERS] - y[:, POLL]),
+        "nose_height": np.median(y[:, WITHERS] - y[:, NOSE]),
+        "head_nod": (head.beat(2) / NOD_PHASE).real.item(),
+        "head_bob": head.limp(),
+    }
+
+
+def _legs(poses: Floats, phases: Floats) -> dict[str, float]:
+    feet_x = (poses[:, skeleton.HOOVES, 0] + poses[:, skeleton.ANKLES, 0]) / 2
+    feet = Rhythm.fit(phases, feet_x)
+    usual_x = feet.at(_PHASES)
+    regularity = 1 - (feet_x - feet.at(phases)).var(axis=0).sum() / feet_x.var(axis=0).sum()
+    # A planted foot slides back under the body at the body's own speed.
+    velocities = (np.roll(usual_x, -1, axis=0) - usual_x) * SAMPLES_PER_STRIDE
+    stride = -np.quantile(velocities, 0.3)
+    sweeps = np.ptp(usual_x, axis=0)
+    if regularity < MIN_REGULARITY or stride <= 0 or sweeps.mean() < MIN_STANCE_SHARE * stride:
+        raise NotScorableError("not_walking")
+    hind_lead = np.angle(feet.beat(1)[2:] / feet.beat(1)[:2]) / (2 * np.pi)
+    front_hooves_y = Rhythm.fit(phases, poses[:, skeleton.HOOVES[:2], 1]).at(_PHASES)
+    return {
+        "stride_length": stride,
+        "tracking_up": (feet.terms[0, 2:] - feet.terms[0, :2] + stride * (1 - hind_lead)).mean(),
+        "stance_share": _stance_share(feet),
+        "hoof_lift": np.ptp(front_hooves_y, axis=0).mean(),
+        "front_asymmetry": _asymmetry(phases, feet_x[:, :2]) / stride,
+        "hind_asymmetry": _asymmetry(phases, feet_x[:, 2:]) / stride,
+    }
+
+
+def _stance_share(feet: Rhythm) -> float:
+    """Of the hind feet, from how lopsided their to-and-fro is.
+
+    The briefer the swing, the larger the second harmonic is beside the first. The table is for a
+    foot whose speed over the ground rises and falls as half a sine wave.
+    """
+    shares = np.linspace(0.305, 0.905, 31)
+    swings = np.outer([1, 2], 1 - shares)
+    first, second = np.cos(np.pi * swings) / (1 - 4 * swings**2) / [[1], [2]]
+    lopsided = np.abs(feet.beat(2)[2:] / feet.beat(1)[2:]).mean()
+    return float(np.interp(lopsided, second / first, shares))
+
+
+def _asymmetry(phases: Floats, pair_x: Floats) -> float:
+    """How far one foot's path is from its partner's, half a stride later.
+
+    Their mean positions are not compared, since an oblique view parts near legs from far ones.
+    """
+    together = Rhythm.fit(phases, pair_x[:, 0] + pair_x[:, 1])
+    apart = Rhythm.fit(phases, pair_x[:, 0] - pair_x[:, 1])
+    return float(np.linalg.norm([together.limp(), apart.beat(2), together.beat(3)]))

@@ -1,0 +1,82 @@
+"""Fits the ordinal model.
+
+A couple of hundred walks cannot support many free weights. So each trait may only push the way
+that vets say it does, and the strength of the ridge is chosen on held-out cows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from hoofwatch.arrays import Bools, Floats, Ints
+from hoofwatch.gait.mobility import LAME_FROM, SCORES
+from hoofwatch.gait.ordinal import OrdinalModel, signs
+
+RIDGES = (1.0, 3.0, 10.0)
+INNER_FOLDS = 4
+LAME_ON_FARMS = 0.25  # the share that the score expects; the training herd was sounder than most
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows of traits. The rows of one walk share a weight of 1 between them."""
+
+    rows: Floats
+    weights: Floats
+    mobility: Ints
+    cows: Ints
+
+
+def fit_ordinal(examples: Examples) -> OrdinalModel:
+    rows, weights, mobility = examples.rows, examples.weights, examples.mobility
+    centre = np.average(rows, axis=0, weights=weights)
+    scale = np.sqrt(np.average((rows - centre) ** 2, axis=0, weights=weights)) + 1e-9
+    inputs = signs(rows, centre, scale)
+    is_lame = mobility >= LAME_FROM
+    imperfect = _tuned_logistic(inputs, mobility == 1, weights * ~is_lame, examples.cows)
+    lame = _tuned_logistic(inputs, is_lame, weights, examples.cows)
+    # Severe cows are too few for weights of their own: they are further along the same line.
+    slope, intercept = logistic(inputs @ lame[:-1, None], mobility == 3, weights * is_lame, 1.0)
+    terms = np.stack([imperfect, lame, np.append(slope * lame[:-1], intercept)], axis=1)
+    shares = np.bincount(mobility, weights, SCORES) / weights.sum()
+    return OrdinalModel(centre, scale, terms[:-1], terms[-1], _herd_weights(shares))
+
+
+def logistic(inputs: Floats, truth: Bools, weights: Floats, ridge: float) -> Floats:
+    """Ridge logistic regression with no negative weight. The intercept comes last."""
+    design = np.column_stack([inputs, np.ones(len(inputs))])
+    penalty = np.append(np.full(inputs.shape[1], ridge), 0.01)
+
+    def cost_and_slope(terms: Floats) -> tuple[float, Floats]:
+        log_odds = design @ terms
+        cost = _log_loss(log_odds, truth, weights) + penalty @ terms**2 / 2
+        return cost, (weights * (expit(log_odds) - truth)) @ design + penalty * terms
+
+    bounds = [(0, None)] * inputs.shape[1] + [(None, None)]
+    terms: Floats = minimize(cost_and_slope, np.zeros(len(penalty)), jac=True, bounds=bounds).x
+    return terms
+
+
+def _tuned_logistic(inputs: Floats, truth: Bools, weights: Floats, cows: Ints) -> Floats:
+    def held_out_loss(ridge: float) -> float:
+        log_odds = np.zeros(len(inputs))
+        for fold in range(INNER_FOLDS):
+            held = cows % INNER_FOLDS == fold
+            terms = logistic(inputs, truth, weights * ~held, ridge)
+            log_odds[held] = inputs[held] @ terms[:-1] + terms[-1]
+        return _log_loss(log_odds, truth, weights)
+
+    return logistic(inputs, truth, weights, min(RIDGES, key=held_out_loss))
+
+
+def _log_loss(log_odds: Floats, truth: Bools, weights: Floats) -> float:
+    return float(weights @ (np.logaddexp(0, log_odds) - truth * log_odds))
+
+
+def _herd_weights(shares: Floats) -> Floats:
+    """Bayes's rule for a herd with the usual share lame, and as many wholly sound as in training."""
+    lame = shares[LAME_FROM:].sum()
+    more_lame = np.clip(LAME_ON_FARMS - lame, 0, shares[1] * 0.6)
+    return np.array([1, 1 - more_lame / shares[1], 1 + more_lame / lame, 1 + more_lame / lame])
