@@ -43,14 +43,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["merged_into"], ["cows.id"], name=op.f("fk_cows_merged_into")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cows")),
     )
-    with op.batch_alter_table("cows", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_cows_gallery_revision"), ["gallery_revision"], unique=False
-        )
-        batch_op.create_index(batch_op.f("ix_cows_merged_into"), ["merged_into"], unique=False)
-        batch_op.create_index(batch_op.f("ix_cows_number"), ["number"], unique=False)
-        batch_op.create_index(batch_op.f("ix_cows_tag"), ["tag"], unique=False)
-
+    op.create_index(op.f("ix_cows_gallery_revision"), "cows", ["gallery_revision"], unique=False)
+    op.create_index(op.f("ix_cows_merged_into"), "cows", ["merged_into"], unique=False)
+    op.create_index(op.f("ix_cows_number"), "cows", ["number"], unique=False)
+    op.create_index(op.f("ix_cows_tag"), "cows", ["tag"], unique=False)
     op.create_table(
         "events",
         sa.Column("sequence", sa.Integer(), nullable=False),
@@ -61,12 +57,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sequence", name=op.f("pk_events")),
         sa.UniqueConstraint("id", name=op.f("uq_events_id")),
     )
-    with op.batch_alter_table("events", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_events_timestamp"), ["timestamp"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_events_type_sequence"), ["type", "sequence"], unique=False
-        )
-
+    op.create_index(op.f("ix_events_timestamp"), "events", ["timestamp"], unique=False)
+    op.create_index(op.f("ix_events_type_sequence"), "events", ["type", "sequence"], unique=False)
     op.create_table(
         "keys",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -76,9 +68,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_keys")),
     )
-    with op.batch_alter_table("keys", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_keys_digest"), ["digest"], unique=False)
-
+    op.create_index(op.f("ix_keys_digest"), "keys", ["digest"], unique=False)
     op.create_table(
         "leases",
         sa.Column("job", sa.String(), nullable=False),
@@ -97,9 +87,7 @@ def upgrade() -> None:
         sa.Column("resolved_at", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_problems")),
     )
-    with op.batch_alter_table("problems", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_problems_resolved_at"), ["resolved_at"], unique=False)
-
+    op.create_index(op.f("ix_problems_resolved_at"), "problems", ["resolved_at"], unique=False)
     op.create_table(
         "reports",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -108,11 +96,7 @@ def upgrade() -> None:
         sa.Column("cows", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
     )
-    with op.batch_alter_table("reports", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_reports_issued_at_id"), ["issued_at", "id"], unique=False
-        )
-
+    op.create_index(op.f("ix_reports_issued_at_id"), "reports", ["issued_at", "id"], unique=False)
     op.create_table(
         "webhooks",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -171,12 +155,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["to_cow_id"], ["cows.id"], name=op.f("fk_corrections_to_cow_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_corrections")),
     )
-    with op.batch_alter_table("corrections", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_corrections_from_cow_id"), ["from_cow_id"], unique=False
-        )
-        batch_op.create_index(batch_op.f("ix_corrections_to_cow_id"), ["to_cow_id"], unique=False)
-
+    op.create_index(
+        op.f("ix_corrections_from_cow_id"), "corrections", ["from_cow_id"], unique=False
+    )
+    op.create_index(op.f("ix_corrections_to_cow_id"), "corrections", ["to_cow_id"], unique=False)
     op.create_table(
         "cow_days",
         sa.Column("cow_id", sa.String(length=64), nullable=False),
@@ -190,9 +172,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("cow_id", "day", name=op.f("pk_cow_days")),
         sqlite_with_rowid=False,
     )
-    with op.batch_alter_table("cow_days", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_cow_days_day"), ["day"], unique=False)
-
+    op.create_index(op.f("ix_cow_days_day"), "cow_days", ["day"], unique=False)
     op.create_table(
         "cow_health",
         sa.Column("cow_id", sa.String(length=64), nullable=False),
@@ -217,13 +197,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_cow_weeks_cow_id")),
         sa.PrimaryKeyConstraint("cow_id", "week", name=op.f("pk_cow_weeks")),
     )
-    with op.batch_alter_table("cow_weeks", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_cow_weeks_week_group_mobility_score"),
-            ["week", "group", "mobility_score"],
-            unique=False,
-        )
-
+    op.create_index(
+        op.f("ix_cow_weeks_week_group_mobility_score"),
+        "cow_weeks",
+        ["week", "group", "mobility_score"],
+        unique=False,
+    )
     op.create_table(
         "deliveries",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -241,17 +220,16 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
     )
-    with op.batch_alter_table("deliveries", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_deliveries_event_id"), ["event_id"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_deliveries_webhook_id_id"), ["webhook_id", "id"], unique=False
-        )
-        batch_op.create_index(
-            batch_op.f("ix_deliveries_webhook_id_state_due_at_id"),
-            ["webhook_id", "state", "due_at", "id"],
-            unique=False,
-        )
-
+    op.create_index(op.f("ix_deliveries_event_id"), "deliveries", ["event_id"], unique=False)
+    op.create_index(
+        op.f("ix_deliveries_webhook_id_id"), "deliveries", ["webhook_id", "id"], unique=False
+    )
+    op.create_index(
+        op.f("ix_deliveries_webhook_id_state_due_at_id"),
+        "deliveries",
+        ["webhook_id", "state", "due_at", "id"],
+        unique=False,
+    )
     op.create_table(
         "holds",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -263,9 +241,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["camera_id"], ["cameras.id"], name=op.f("fk_holds_camera_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_holds")),
     )
-    with op.batch_alter_table("holds", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_holds_camera_id"), ["camera_id"], unique=False)
-
+    op.create_index(op.f("ix_holds_camera_id"), "holds", ["camera_id"], unique=False)
     op.create_table(
         "log_ins",
         sa.Column("digest", sa.String(), nullable=False),
@@ -276,9 +252,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_log_ins")),
     )
-    with op.batch_alter_table("log_ins", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_log_ins_key_id"), ["key_id"], unique=False)
-
+    op.create_index(op.f("ix_log_ins_key_id"), "log_ins", ["key_id"], unique=False)
     op.create_table(
         "recordings",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -296,16 +270,15 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_recordings")),
     )
-    with op.batch_alter_table("recordings", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_recordings_created_at_id"), ["created_at", "id"], unique=False
-        )
-        batch_op.create_index(
-            batch_op.f("ix_recordings_state_created_at_id"),
-            ["state", "created_at", "id"],
-            unique=False,
-        )
-
+    op.create_index(
+        op.f("ix_recordings_created_at_id"), "recordings", ["created_at", "id"], unique=False
+    )
+    op.create_index(
+        op.f("ix_recordings_state_created_at_id"),
+        "recordings",
+        ["state", "created_at", "id"],
+        unique=False,
+    )
     op.create_table(
         "sort_offers",
         sa.Column("day", sa.Date(), nullable=False),
@@ -319,7 +292,8 @@ def upgrade() -> None:
         sa.Column("camera_id", sa.String(length=64), nullable=False),
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("baud", sa.Integer(), nullable=False),
-        sa.Column("state", sa.String(), nullable=True),
+        sa.Column("connected_at", sa.DateTime(), nullable=False),
+        sa.Column("fault", sa.String(), nullable=True),
         sa.Column("timings", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["camera_id"], ["cameras.id"], name=op.f("fk_tag_readers_camera_id")
@@ -338,12 +312,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["cow_id"], ["cows.id"], name=op.f("fk_treatments_cow_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_treatments")),
     )
-    with op.batch_alter_table("treatments", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_treatments_cow_id"), ["cow_id"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_treatments_treated_at_id"), ["treated_at", "id"], unique=False
-        )
-
+    op.create_index(op.f("ix_treatments_cow_id"), "treatments", ["cow_id"], unique=False)
+    op.create_index(
+        op.f("ix_treatments_treated_at_id"), "treatments", ["treated_at", "id"], unique=False
+    )
     op.create_table(
         "watched_files",
         sa.Column("camera_id", sa.String(length=64), nullable=False),
@@ -388,26 +360,25 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_passes")),
     )
-    with op.batch_alter_table("passes", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_passes_camera_id_observed_at_id"),
-            ["camera_id", "observed_at", "id"],
-            unique=False,
-        )
-        batch_op.create_index(
-            batch_op.f("ix_passes_cow_id_observed_at_id"),
-            ["cow_id", "observed_at", "id"],
-            unique=False,
-        )
-        batch_op.create_index(
-            batch_op.f("ix_passes_observed_at_id"), ["observed_at", "id"], unique=False
-        )
-        batch_op.create_index(
-            batch_op.f("ix_passes_recording_id_observed_at_id"),
-            ["recording_id", "observed_at", "id"],
-            unique=False,
-        )
-
+    op.create_index(
+        op.f("ix_passes_camera_id_observed_at_id"),
+        "passes",
+        ["camera_id", "observed_at", "id"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_passes_cow_id_observed_at_id"),
+        "passes",
+        ["cow_id", "observed_at", "id"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_passes_observed_at_id"), "passes", ["observed_at", "id"], unique=False)
+    op.create_index(
+        op.f("ix_passes_recording_id_observed_at_id"),
+        "passes",
+        ["recording_id", "observed_at", "id"],
+        unique=False,
+    )
     op.create_table(
         "episodes",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -432,16 +403,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_episodes_pass_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_episodes")),
     )
-    with op.batch_alter_table("episodes", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_episodes_cow_id"), ["cow_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_episodes_pass_id"), ["pass_id"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_episodes_raised_at_id"), ["raised_at", "id"], unique=False
-        )
-        batch_op.create_index(
-            batch_op.f("ix_episodes_state_raised_at_id"), ["state", "raised_at", "id"], unique=False
-        )
-
+    op.create_index(op.f("ix_episodes_cow_id"), "episodes", ["cow_id"], unique=False)
+    op.create_index(op.f("ix_episodes_pass_id"), "episodes", ["pass_id"], unique=False)
+    op.create_index(op.f("ix_episodes_raised_at_id"), "episodes", ["raised_at", "id"], unique=False)
+    op.create_index(
+        op.f("ix_episodes_state_raised_at_id"),
+        "episodes",
+        ["state", "raised_at", "id"],
+        unique=False,
+    )
     op.create_table(
         "flanks",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -459,11 +429,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_flanks")),
         sa.UniqueConstraint("pass_id", name=op.f("uq_flanks_pass_id")),
     )
-    with op.batch_alter_table("flanks", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("ix_flanks_cow_id_stored_at"), ["cow_id", "stored_at"], unique=False
-        )
-
+    op.create_index(
+        op.f("ix_flanks_cow_id_stored_at"), "flanks", ["cow_id", "stored_at"], unique=False
+    )
     op.create_table(
         "sightings",
         sa.Column("pass_id", sa.String(length=64), nullable=False),
@@ -471,17 +439,15 @@ def upgrade() -> None:
         sa.Column("doubt", sa.String(), nullable=True),
         sa.Column("candidates", sa.JSON(), nullable=False),
         sa.Column("clear", sa.Boolean(), nullable=False),
-        sa.Column("coat_cow_id", sa.String(length=64), nullable=True),
+        sa.Column("disputed_cow_id", sa.String(length=64), nullable=True),
         sa.Column("tag", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["coat_cow_id"], ["cows.id"], name=op.f("fk_sightings_coat_cow_id")
+            ["disputed_cow_id"], ["cows.id"], name=op.f("fk_sightings_disputed_cow_id")
         ),
         sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_sightings_pass_id")),
         sa.PrimaryKeyConstraint("pass_id", name=op.f("pk_sightings")),
     )
-    with op.batch_alter_table("sightings", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_sightings_tag"), ["tag"], unique=False)
-
+    op.create_index(op.f("ix_sightings_method"), "sightings", ["method"], unique=False)
     op.create_table(
         "tag_reads",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -497,17 +463,13 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_tag_reads")),
     )
-    with op.batch_alter_table("tag_reads", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_tag_reads_due_at"), ["due_at"], unique=False)
-        batch_op.create_index(batch_op.f("ix_tag_reads_pass_id"), ["pass_id"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_tag_reads_reader_id_read_at"), ["reader_id", "read_at"], unique=False
-        )
-        batch_op.create_index(batch_op.f("ix_tag_reads_received_at"), ["received_at"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_tag_reads_tag_read_at"), ["tag", "read_at"], unique=False
-        )
-
+    op.create_index(op.f("ix_tag_reads_due_at"), "tag_reads", ["due_at"], unique=False)
+    op.create_index(op.f("ix_tag_reads_pass_id"), "tag_reads", ["pass_id"], unique=False)
+    op.create_index(
+        op.f("ix_tag_reads_reader_id_read_at"), "tag_reads", ["reader_id", "read_at"], unique=False
+    )
+    op.create_index(op.f("ix_tag_reads_received_at"), "tag_reads", ["received_at"], unique=False)
+    op.create_index(op.f("ix_tag_reads_tag_read_at"), "tag_reads", ["tag", "read_at"], unique=False)
     op.create_table(
         "vet_scores",
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -520,9 +482,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["pass_id"], ["passes.id"], name=op.f("fk_vet_scores_pass_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_vet_scores")),
     )
-    with op.batch_alter_table("vet_scores", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_vet_scores_cow_id"), ["cow_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_vet_scores_pass_id"), ["pass_id"], unique=False)
-        batch_op.create_index(
-            batch_op.f("ix_vet_scores_scored_at_id"), ["scored_at", "id"], unique=False
-        )
+    op.create_index(op.f("ix_vet_scores_cow_id"), "vet_scores", ["cow_id"], unique=False)
+    op.create_index(op.f("ix_vet_scores_pass_id"), "vet_scores", ["pass_id"], unique=False)
+    op.create_index(
+        op.f("ix_vet_scores_scored_at_id"), "vet_scores", ["scored_at", "id"], unique=False
+    )
