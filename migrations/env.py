@@ -14,7 +14,6 @@ context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=Base.metadata,
     render_item=render_item,
-    render_as_batch=True,
     transactional_ddl=True,
 )
 context.run_migrations()

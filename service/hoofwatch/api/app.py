@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from hoofwatch.api import auth, probes, routes
+from hoofwatch.api import auth, event_shapes, probes, routes
 from hoofwatch.api.gate import PREFIX, Gate
 from hoofwatch.api.problems import PROBLEM_REPLIES, answer_with_problems
 from hoofwatch.api.throttle import Throttle
@@ -21,6 +21,7 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         responses=PROBLEM_REPLIES,
+        webhooks=event_shapes.router,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service

@@ -9,6 +9,7 @@ from hoofwatch.api import auth, limits
 from hoofwatch.api.problems import EXPECTED, problem_for
 
 PREFIX = "/v1"
+PROBES = ("/healthz", "/livez")  # they answer alike whatever key is sent
 DEFAULT_HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -43,7 +44,8 @@ class Gate:
 async def _admit(request: Request) -> Receive:
     limits.refuse_nul_in_address(request)
     auth.refuse_cross_site(request)
-    request.state.key = await run_in_threadpool(auth.identify, request)
+    is_probe = request.scope["path"] in PROBES
+    request.state.key = None if is_probe else await run_in_threadpool(auth.identify, request)
     if request.scope["path"].startswith(f"{PREFIX}/"):
         auth.require(request, "read")
     return limits.limited(request)

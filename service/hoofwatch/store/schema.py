@@ -16,18 +16,23 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def revision_of(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
-
-
 def migrate(connection: Connection) -> None:
-    config = alembic_config(connection)
-    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-    found = revision_of(connection)
+    if not _is_current(connection):
+        command.upgrade(alembic_config(connection), "head")
+
+
+def require_current(connection: Connection) -> None:
+    if not _is_current(connection):
+        raise InputError("the database is empty or an older release's; `serve` migrates it")
+
+
+def _is_current(connection: Connection) -> bool:
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    known = [script.revision for script in scripts.walk_revisions()]
+    found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in known:
         raise InputError(
             f"the database has schema {found}, which is newer than this release's {known[0]};"
             " upgrade Hoofwatch or restore an older backup"
         )
-    if found != known[0]:
-        command.upgrade(config, "head")
+    return found == known[0]

@@ -21,14 +21,18 @@ log = logging.getLogger(__name__)
 FAILURES = Counter("hoofwatch_job_failures", "Background jobs that failed and restarted.", ["job"])
 
 
+def jobs_of(service: Service) -> dict[str, Callable[[Service], None]]:
+    names = (found.name for found in pkgutil.iter_modules(jobs.__path__))
+    modules = {name: importlib.import_module(f"{jobs.__name__}.{name}") for name in names}
+    return {name: job.run for name, job in modules.items() if job.ROLE in service.settings.roles}
+
+
 @contextmanager
 def running_jobs(service: Service) -> Iterator[None]:
-    threads = []
-    for found in pkgutil.iter_modules(jobs.__path__):
-        job = importlib.import_module(f"{jobs.__name__}.{found.name}")
-        if job.ROLE in service.settings.roles:
-            arguments = (service, found.name, job.run)
-            threads.append(threading.Thread(None, keep_running, found.name, arguments, daemon=True))
+    threads = [
+        threading.Thread(target=keep_running, name=name, args=(service, name, run), daemon=True)
+        for name, run in jobs_of(service).items()
+    ]
     for thread in threads:
         thread.start()
     try:

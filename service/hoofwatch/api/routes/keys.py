@@ -47,8 +47,8 @@ def create_key(service: ServiceDep, body: NewKey) -> KeyWithSecret:
     return KeyWithSecret(**dict(KeyReply.model_validate(key)), key=secret)
 
 
-@router.delete("/keys/{id}", status_code=204)
-def revoke_key(service: ServiceDep, id: str) -> None:
+@router.delete("/keys/{key_id}", status_code=204)
+def revoke_key(service: ServiceDep, key_id: str) -> None:
     """Takes effect at once, and ends the key's log-ins to the dashboard."""
     with service.database.write() as session:
-        keys.revoke_key(session, found(session.get(Key, id), "key"))
+        keys.revoke_key(session, found(session.get(Key, key_id), "key"))

@@ -118,18 +118,18 @@ def create_webhook(service: ServiceDep, body: NewWebhook) -> WebhookWithSecret:
     return WebhookWithSecret.model_validate(webhook)
 
 
-@router.get("/webhooks/{id}")
-def read_webhook(service: ServiceDep, id: str) -> WebhookReply:
+@router.get("/webhooks/{webhook_id}")
+def read_webhook(service: ServiceDep, webhook_id: str) -> WebhookReply:
     with service.database.read() as session:
-        return WebhookReply.model_validate(found(session.get(Webhook, id), "webhook"))
+        return WebhookReply.model_validate(found(session.get(Webhook, webhook_id), "webhook"))
 
 
-@router.patch("/webhooks/{id}")
-def change_webhook(service: ServiceDep, id: str, body: WebhookChange) -> WebhookReply:
+@router.patch("/webhooks/{webhook_id}")
+def change_webhook(service: ServiceDep, webhook_id: str, body: WebhookChange) -> WebhookReply:
     if body.url is not None:
         receivers.check_url(body.url, service.settings.webhook_allowed_networks)
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, id), "webhook")
+        webhook = found(session.get(Webhook, webhook_id), "webhook")
         webhook.url = body.url or webhook.url
         webhook.events = list(body.events or webhook.events)
         if body.enabled is False:
@@ -139,59 +139,61 @@ def change_webhook(service: ServiceDep, id: str, body: WebhookChange) -> Webhook
     return WebhookReply.model_validate(webhook)
 
 
-@router.delete("/webhooks/{id}", status_code=204)
-def delete_webhook(service: ServiceDep, id: str) -> None:
+@router.delete("/webhooks/{webhook_id}", status_code=204)
+def delete_webhook(service: ServiceDep, webhook_id: str) -> None:
     with service.database.write() as session:
-        session.delete(found(session.get(Webhook, id), "webhook"))
-        resolve_problem(session, outbox.WEBHOOK_DISABLED, id, service.clock())
+        session.delete(found(session.get(Webhook, webhook_id), "webhook"))
+        resolve_problem(session, outbox.WEBHOOK_DISABLED, webhook_id, service.clock())
 
 
-@router.post("/webhooks/{id}/rotate-secret")
-def rotate_webhook_secret(service: ServiceDep, id: str) -> WebhookWithSecret:
+@router.post("/webhooks/{webhook_id}/rotate-secret")
+def rotate_webhook_secret(service: ServiceDep, webhook_id: str) -> WebhookWithSecret:
     """Events carry signatures by both the old and the new secret for the next 24 hours."""
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, id), "webhook")
+        webhook = found(session.get(Webhook, webhook_id), "webhook")
         signing.rotate_secret(webhook, service.clock())
     return WebhookWithSecret.model_validate(webhook)
 
 
-@router.post("/webhooks/{id}/test", status_code=202)
-def send_test_event(service: ServiceDep, id: str) -> DeliveryReply:
+@router.post("/webhooks/{webhook_id}/test", status_code=202)
+def send_test_event(service: ServiceDep, webhook_id: str) -> DeliveryReply:
     """Queues a `webhook.test` event for this webhook alone. The delivery log has the result."""
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, id), "webhook")
-        event = events.record(session, "webhook.test", {"webhook_id": id}, service.clock())
+        webhook = found(session.get(Webhook, webhook_id), "webhook")
+        event = events.record(session, "webhook.test", {"webhook_id": webhook_id}, service.clock())
         delivery = events.queue(session, webhook, event)
     return _reply_for(delivery, event)
 
 
-@router.get("/webhooks/{id}/deliveries")
+@router.get("/webhooks/{webhook_id}/deliveries")
 def list_deliveries(
     service: ServiceDep,
-    id: str,
+    webhook_id: str,
     paging: PagingDep,
     period: PeriodDep,
     state: DeliveryState | None = None,
 ) -> Page[DeliveryReply]:
     """The delivery log, newest first."""
     query = select(Delivery, Event).join_from(Delivery, Event)
-    query = query.where(Delivery.webhook_id == id, *period.covers(Event.timestamp))
+    query = query.where(Delivery.webhook_id == webhook_id, *period.covers(Event.timestamp))
     if state:
         query = query.where(Delivery.state == state)
     with service.database.read() as session:
-        found(session.get(Webhook, id), "webhook")
+        found(session.get(Webhook, webhook_id), "webhook")
         rows, next = paging.fetch(session, query, Delivery.id, descending=True)
         return Page(items=[_reply_for(*row) for row in rows], next=next)
 
 
-@router.post("/webhooks/{id}/replay", status_code=202)
-def replay_events(service: ServiceDep, id: str, body: Replay) -> Replayed:
+@router.post("/webhooks/{webhook_id}/replay", status_code=202)
+def replay_events(service: ServiceDep, webhook_id: str, body: Replay) -> Replayed:
     """Queues the period's events of the webhook's types again, unless they are already waiting."""
-    waiting = select(Delivery.id).filter_by(event_id=Event.id, webhook_id=id, state="pending")
+    waiting = select(Delivery.id).filter_by(
+        event_id=Event.id, webhook_id=webhook_id, state="pending"
+    )
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, id), "webhook")
+        webhook = found(session.get(Webhook, webhook_id), "webhook")
         chosen = (
-            select(literal(id), Event.id)
+            select(literal(webhook_id), Event.id)
             .where(*Period(body.since, body.until).covers(Event.timestamp))
             .where(Event.type.in_(webhook.events), ~waiting.exists())
             .order_by(Event.sequence)
@@ -201,11 +203,13 @@ def replay_events(service: ServiceDep, id: str, body: Replay) -> Replayed:
         return Replayed(queued=result.rowcount)
 
 
-@router.post("/deliveries/{id}/replay", status_code=202)
-def replay_delivery(service: ServiceDep, id: Annotated[int, Path(gt=0, lt=2**31)]) -> DeliveryReply:
+@router.post("/deliveries/{delivery_id}/replay", status_code=202)
+def replay_delivery(
+    service: ServiceDep, delivery_id: Annotated[int, Path(gt=0, lt=2**31)]
+) -> DeliveryReply:
     """Queues the same event, with the same `webhook-id`, as a new delivery."""
     with service.database.write() as session:
-        old = found(session.get(Delivery, id), "delivery")
+        old = found(session.get(Delivery, delivery_id), "delivery")
         event = session.scalars(select(Event).filter_by(id=old.event_id)).one()
         delivery = events.queue(session, session.get_one(Webhook, old.webhook_id), event)
     return _reply_for(delivery, event)

@@ -33,12 +33,8 @@ class Served:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.key = str(settings.pop("api_key", os.urandom(16).hex()))
-        self.client = httpx.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {self.key}"},
-            timeout=60,
-            trust_env=False,
-        )
+        self.client = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.client.headers["Authorization"] = f"Bearer {self.key}"
         self.log_path = data_dir.with_name(f"{data_dir.name}-{self.port}.log")
         self._command = [*launcher, HOOFWATCH, "serve"]
         self._environment = environment(data_dir, port=self.port, api_key=self.key, **settings)

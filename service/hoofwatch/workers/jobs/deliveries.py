@@ -15,8 +15,8 @@ from hoofwatch.delivery.outcome import Outcome
 from hoofwatch.settings import Role
 from hoofwatch.store.database import DATABASE_AWAY
 from hoofwatch.store.leases import Leases
-from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.events import Event, Webhook
+from hoofwatch.workers.owner import owner_name
 from hoofwatch.workers.service import Service
 
 ROLE = Role.UPKEEP
@@ -28,20 +28,21 @@ ATTEMPTS = Counter("hoofwatch_delivery_attempts", "Attempts to deliver an event.
 
 
 def run(service: Service) -> None:
-    dispatcher = Dispatcher(service)
-    for _ in service.ticks(POLL_S):
-        try:
-            dispatcher.step()
-        except DATABASE_AWAY:
-            dispatcher.pause()
-            service.stopping.wait(1)
-    dispatcher.finish()
+    with owner_name(service.settings.data_dir, "deliveries") as owner:
+        dispatcher = Dispatcher(service, owner)
+        for _ in service.ticks(POLL_S):
+            try:
+                dispatcher.step()
+            except DATABASE_AWAY:
+                dispatcher.pause()
+                service.stopping.wait(1)
+        dispatcher.finish()
 
 
 class Dispatcher:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, owner: str) -> None:
         self._service = service
-        self._leases = Leases("deliveries", owner=new_id())
+        self._leases = Leases("deliveries", owner)
         self._senders: dict[str, threading.Thread] = {}
         self._held: set[str] = set()
 
