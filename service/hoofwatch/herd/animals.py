@@ -11,18 +11,28 @@ TAG_DIGITS = 15  # ISO 11784: a country or maker in 3 digits, and the animal in 
 MAX_TEXT = 200
 
 _SCIENTIFIC = re.compile(r"\d[.,]\d+e\+?\d+|\de\+\d+", re.IGNORECASE)
+_FIFTEEN_DIGITS = re.compile(f"[0-9]{{{TAG_DIGITS}}}")
 _ROUNDED_ENDING = "0" * 9  # a spreadsheet shows six digits at most before it writes E+14
+
+
+def looks_like_tag(text: str) -> bool:
+    """Whether this is, or once was, an electronic tag and not a printed one."""
+    return bool(_SCIENTIFIC.fullmatch(text) or _FIFTEEN_DIGITS.fullmatch(_digits(text)))
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"[\s.,_'-]", "", re.sub(r"[.,]00?$", "", text.strip()))
 
 
 def parse_tag(text: str) -> str:
     """An electronic tag's 15 digits. Raises ValueError with a message for the user."""
-    digits = re.sub(r"[\s.,_'-]", "", re.sub(r"[.,]0$", "", text.strip()))
+    digits = _digits(text)
     if _SCIENTIFIC.fullmatch(text.strip()) or digits.endswith(_ROUNDED_ENDING):
         raise ValueError(
             f"tag {text!r} has been rounded by a spreadsheet; "
             "export the list again with the tag column as text"
         )
-    if not re.fullmatch(f"[0-9]{{{TAG_DIGITS}}}", digits):
+    if not _FIFTEEN_DIGITS.fullmatch(digits):
         raise ValueError(f"tag {text[:40]!r} is not the {TAG_DIGITS} digits of an electronic tag")
     return digits
 

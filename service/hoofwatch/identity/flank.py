@@ -1,7 +1,5 @@
 """A cow's side, warped by her outline's landmarks onto the side of the mean cow."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from scipy.interpolate import RBFInterpolator
@@ -37,19 +35,16 @@ _WEIGHTS = _spline_weights()
 
 def warp_flank(view: View) -> Image:
     """A BGR picture of `SIZE`, in which the same patch of coat is always in about one place."""
-    body, picture = view.landmarks[topology.BODY], view.bgr
+    return warp_body(view.bgr, view.landmarks[topology.BODY])
+
+
+def warp_body(picture: Image, body: Floats) -> Image:
     back = np.linalg.norm(np.subtract(*body[topology.BACK_LINE][[0, -1]]))
     if (shrink := PIXELS_PER_BACK / back) < 0.75:
         picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         body = body * shrink
     places = (_WEIGHTS @ (body - 0.5).astype(np.float32)).reshape(*SIZE[::-1], 2)
     return cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def pool_flanks(flanks: Sequence[Image]) -> Image:
-    """One picture from a pass's frames. Posts and glare move across her, so a median drops them."""
-    pooled: Image = np.median(flanks, axis=0).astype(np.uint8)
-    return pooled
 
 
 def to_jpeg(flank: Image) -> bytes:

@@ -36,8 +36,9 @@ class Sighting(Base):
     __tablename__ = "sightings"
 
     pass_id: Mapped[str] = mapped_column(ForeignKey("passes.id"), primary_key=True)
-    method: Mapped[str]  # coat, new, tag, farmer, unsure or conflict
+    method: Mapped[str] = mapped_column(index=True)  # coat, new, tag, farmer, unsure or conflict
     doubt: Mapped[str | None]  # a `herd.matching.Doubt`, if the coat alone did not say
     candidates: Mapped[dict[str, float]]  # the likeness of the most similar cows, by id
-    coat_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))  # in a conflict
-    tag: Mapped[str | None] = mapped_column(index=True)  # of the read that was paired with it
+    clear: Mapped[bool] = mapped_column(default=False)  # its flank is good enough for a gallery
+    disputed_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))  # in a conflict
+    tag: Mapped[str | None]  # of the read that was paired with it

@@ -18,7 +18,8 @@ class TagReader(Base):
     camera_id: Mapped[str] = mapped_column(ForeignKey("cameras.id"), unique=True)
     source: Mapped[str | None]  # a serial device or tcp://host:port; None if reads come by HTTP
     baud: Mapped[int] = mapped_column(default=9600)
-    state: Mapped[str | None]  # connecting, online or offline, if it has a source
+    connected_at: Mapped[datetime]  # when a worker last had it open, or when it was set up
+    fault: Mapped[str | None]  # why it is offline
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)  # for each walking direction
 
 

@@ -1,0 +1,104 @@
+"""Corrections to who is who, and their audit trail."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path
+from pydantic import Field
+from sqlalchemy import select
+
+from hoofwatch.api.auth import Treater
+from hoofwatch.api.conflicts import changing_herd
+from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import found
+from hoofwatch.store.corrections import concerns
+from hoofwatch.store.tables.audit import Correction
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.workers import corrections
+
+MAX_SPLIT = 10_000
+
+router = APIRouter(tags=["corrections"])
+
+
+class Reassignment(Body):
+    cow_id: Name | None
+    """Null if it is no cow that you know."""
+
+
+class Merge(Body):
+    into: Name
+    """The id of the cow that remains."""
+
+
+class Split(Body):
+    pass_ids: Annotated[list[Name], Field(min_length=1, max_length=MAX_SPLIT)]
+    """The passes that are not hers."""
+    number: Name | None = None
+    """Whose they are. Left out, they become a new unnamed cow's."""
+
+
+class CorrectionReply(Reply):
+    id: int
+    kind: Literal["name", "reassign", "merge", "split"]
+    made_at: datetime
+    made_by: str
+    """A key's name, or `tags`, `photo` or `recording` for a merge that those showed."""
+    from_cow_id: str | None
+    to_cow_id: str | None
+    pass_count: int
+    undone_at: datetime | None
+    undone_by: str | None
+
+
+@router.post("/passes/{pass_id}/reassign")
+def reassign_pass(
+    service: ServiceDep, key: Treater, pass_id: str, body: Reassignment
+) -> CorrectionReply:
+    with changing_herd(service) as session:
+        pass_ = found(session.get(Pass, pass_id), "pass")
+        cow = found(session.get(Cow, body.cow_id), "cow") if body.cow_id else None
+        made = corrections.reassign_pass(service, session, pass_, cow, key.name)
+        return CorrectionReply.model_validate(made)
+
+
+@router.post("/cows/{cow_id}/merge")
+def merge_cow(service: ServiceDep, key: Treater, cow_id: str, body: Merge) -> CorrectionReply:
+    """Joins two records of one cow, such as those of her two flanks."""
+    with changing_herd(service) as session:
+        cow, into = (found(session.get(Cow, id), "cow") for id in (cow_id, body.into))
+        made = corrections.merge_cows(service, session, cow, into, key.name)
+        return CorrectionReply.model_validate(made)
+
+
+@router.post("/cows/{cow_id}/split")
+def split_cow(service: ServiceDep, key: Treater, cow_id: str, body: Split) -> CorrectionReply:
+    with changing_herd(service) as session:
+        cow = found(session.get(Cow, cow_id), "cow")
+        made = corrections.split_cow(service, session, cow, body.pass_ids, key.name, body.number)
+        return CorrectionReply.model_validate(made)
+
+
+@router.get("/corrections")
+def list_corrections(
+    service: ServiceDep, paging: PagingDep, period: PeriodDep, cow_id: Name | None = None
+) -> Page[CorrectionReply]:
+    """Newest first."""
+    query = select(Correction).where(*period.covers(Correction.made_at))
+    with service.database.read() as session:
+        query = query.where(concerns(cow_id)) if cow_id else query
+        rows, next = paging.fetch(session, query, Correction.id, descending=True)
+        return Page(items=[CorrectionReply.model_validate(row) for row in rows], next=next)
+
+
+@router.post("/corrections/{correction_id}/undo")
+def undo_correction(
+    service: ServiceDep, key: Treater, correction_id: Annotated[int, Path(ge=1, lt=2**31)]
+) -> CorrectionReply:
+    """Later corrections to the same cows must be undone first."""
+    with changing_herd(service) as session:
+        correction = found(session.get(Correction, correction_id), "correction")
+        corrections.undo(service, session, correction, key.name)
+        return CorrectionReply.model_validate(correction)

@@ -1,0 +1,152 @@
+"""The herd, and herd lists."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi.responses import JSONResponse, RedirectResponse
+from pydantic import Field
+from sqlalchemy import func, select
+
+from hoofwatch.api.auth import TREAT, Treater
+from hoofwatch.api.conflicts import changing_herd
+from hoofwatch.api.cow_filter import CowFilterDep
+from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.paging import Page, PagingDep
+from hoofwatch.api.problems import MEDIA_TYPE, ProblemDocument, found
+from hoofwatch.dates import DateOrder
+from hoofwatch.herd.animals import Status
+from hoofwatch.herd.herd_list import RowError
+from hoofwatch.herd.rules import State
+from hoofwatch.store.cows import IS_PRESENT, surviving
+from hoofwatch.store.health import state_at
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import CowHealth
+from hoofwatch.workers import herd
+from hoofwatch.workers.herd_import import ImportReport, import_herd
+
+ERRORS_IN_DETAIL = 5
+MAX_ERRORS = 1000
+
+router = APIRouter(tags=["cows"])
+
+Tag = Annotated[Name, Field(description="Electronic: 15 digits.", examples=["982000001088420"])]
+
+
+class Details(Body):
+    name: Name | None = None
+    tag: Tag | None = None
+    group: Name | None = None
+    status: Status = "milking"
+    born_on: date | None = None
+
+
+class NewCow(Details):
+    number: Name
+
+
+class CowChange(Details):
+    """Fields that are left out stay as they are."""
+
+    number: Name | None = None
+    """An unnamed cow that is given the number of a cow in the herd is merged into her."""
+
+
+class CowReply(Reply):
+    id: str
+    number: str | None
+    """Null for a cow that is known only by her coat or her tag."""
+    name: str | None
+    tag: str | None
+    group: str | None
+    status: Status
+    born_on: date | None
+    left_on: date | None
+    created_at: datetime
+
+
+class RefusedList(ProblemDocument):
+    errors: list[RowError]
+
+
+@router.post("/cows", status_code=201, dependencies=[TREAT])
+def add_cow(service: ServiceDep, body: NewCow) -> CowReply:
+    with changing_herd(service) as session:
+        return CowReply.model_validate(herd.add_cow(service, session, **body.model_dump()))
+
+
+@router.get("/cows")
+def list_cows(
+    service: ServiceDep,
+    paging: PagingDep,
+    added: PeriodDep,
+    cows: CowFilterDep,
+    status: Annotated[
+        Status | Literal["present", "all"], Query(description="`present` is milking or dry.")
+    ] = "present",
+    named: Annotated[bool | None, Query(description="Whether she has a number.")] = None,
+    group: Name | None = None,
+    state: State | None = None,
+) -> Page[CowReply]:
+    """By number, unnamed cows first. `since` and `until` are about when she was added."""
+    query = select(Cow).where(Cow.merged_into.is_(None), *added.covers(Cow.created_at))
+    if status != "all":
+        query = query.where(IS_PRESENT if status == "present" else Cow.status == status)
+    if named is not None:
+        query = query.where(Cow.number.is_not(None) if named else Cow.number.is_(None))
+    if group:
+        query = query.where(Cow.group == group)
+    if state:
+        query = query.outerjoin(CowHealth, CowHealth.cow_id == Cow.id)
+        query = query.where(state_at(service.clock()) == state)
+    number = func.coalesce(Cow.number, "")
+    with service.database.read() as session:
+        query = query.where(*cows.covers(session, Cow.id))
+        rows, next = paging.fetch(session, query, func.char_length(number), number, Cow.id)
+        return Page(items=[CowReply.model_validate(row) for row in rows], next=next)
+
+
+@router.post("/cows/import", response_model=ImportReport)
+def import_herd_list(
+    service: ServiceDep,
+    key: Treater,
+    file: UploadFile,
+    preview: Annotated[bool, Form(description="Report the changes and make none.")] = False,
+    preview_in_query: Annotated[bool, Query(alias="preview", description="The same.")] = False,
+    date_order: Annotated[DateOrder | None, Form(description="For dates like 01/02/25.")] = None,
+) -> Any:
+    """A CSV or xlsx herd list. If a row is at fault nothing is stored, and `errors` says why."""
+    name, preview = file.filename or "the list", preview or preview_in_query
+    report = import_herd(service, file.file.read(), name, key.name, preview, date_order)
+    if preview or report.applied:
+        return report
+    first = "; ".join(f"line {e.line}: {e.message}" for e in report.errors[:ERRORS_IN_DETAIL])
+    refusal = RefusedList(
+        title="Unprocessable Entity",
+        status=422,
+        detail=f"{name}: nothing was imported; faults: {len(report.errors)}; {first}",
+        errors=report.errors[:MAX_ERRORS],
+    )
+    return JSONResponse(refusal.model_dump(), refusal.status, media_type=MEDIA_TYPE)
+
+
+@router.get(
+    "/cows/{cow_id}",
+    response_model=CowReply,
+    responses={307: {"description": "She was merged into the cow at `Location`."}},
+)
+def get_cow(service: ServiceDep, request: Request, cow_id: str) -> CowReply | RedirectResponse:
+    with service.database.read() as session:
+        cow = found(surviving(session, cow_id), "cow")
+        if cow.id != cow_id:
+            return RedirectResponse(request.url_for("get_cow", cow_id=cow.id).path)
+        return CowReply.model_validate(cow)
+
+
+@router.patch("/cows/{cow_id}")
+def change_cow(service: ServiceDep, key: Treater, cow_id: str, body: CowChange) -> CowReply:
+    """Names her, changes her details, dries her off or records that she has left."""
+    with changing_herd(service) as session:
+        cow = found(session.get(Cow, cow_id), "cow")
+        changes = body.model_dump(exclude_unset=True)
+        return CowReply.model_validate(herd.update_cow(service, session, cow, changes, key.name))

@@ -1,0 +1,129 @@
+"""Pairs tag reads with passes by time, never by order.
+
+A read comes a steady time before or after the middle of its pass: the walk between camera and
+reader, plus the error of the reader's clock. That offset is found afresh from the rhythm of the
+cows around each read, so a clock may drift or jump. Since a read belongs to one pass at most, the
+pairings are then weighed all together, by belief propagation.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+
+LARGEST_OFFSET_S = 7500.0  # a clock left on winter time, and then some
+SPREADS_S = (0.5, 1.0, 2.0, 4.0)
+READ_SHARE = 0.85  # of passes; the rest are missed
+STRAY_READ_EVERY_S = 200.0  # in a busy lane, a read whose pass the camera missed
+SURE_PAIR = 0.95
+AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
+
+_DRIFT = 60 / 86400
+_FIRST_DOUBT_S = 10.0  # how far from 0 a new reader's offset probably is
+_JUMP_CHANCE = 0.1
+_BIN_S = 0.5
+_PEAKS = 8
+_LOG_ODDS_OVER_CHANCE, _LOG_ODDS_OVER_RIVAL = np.log(5), np.log(100)
+_LONGEST_GAP_S = 120.0
+
+
+@dataclass(frozen=True)
+class Timing:
+    offset_s: float  # a read's time less that of the middle of its pass
+    spread_s: float
+    found_at_s: float  # on the reader's clock
+
+
+def find_timing(passes_s: Floats, reads_s: Floats, last: Timing | None) -> Timing | None:
+    """The offset at which the reads fall on the passes, or None unless one stands out.
+
+    Both arrays are sorted, and `reads_s` holds every read of its period.
+    """
+    now_s = float(np.median(reads_s))
+    expected_s = last.offset_s if last else 0.0
+    doubt_s = 0.5 + _DRIFT * abs(now_s - last.found_at_s) if last else _FIRST_DOUBT_S
+    scored = []
+    for guess_s in [expected_s, *_busiest_offsets(passes_s, reads_s)]:
+        offset_s, spread_s, log_odds = _fit(passes_s, reads_s, guess_s)
+        steady = _density(np.array(offset_s - expected_s), doubt_s)
+        prior = (1 - _JUMP_CHANCE) * steady + _JUMP_CHANCE / (2 * LARGEST_OFFSET_S)
+        scored.append((log_odds + np.log(np.minimum(1, 2 * spread_s * prior)), offset_s, spread_s))
+    best, offset_s, spread_s = max(scored)
+    rivals = [odds for odds, other_s, _ in scored if abs(other_s - offset_s) > 1 + spread_s]
+    if best < max([_LOG_ODDS_OVER_CHANCE, *(odds + _LOG_ODDS_OVER_RIVAL for odds in rivals)]):
+        return None
+    return Timing(offset_s, spread_s, now_s)
+
+
+def time_odds(expected_s: Floats, spreads_s: Floats, reads_s: Floats) -> Floats:
+    """For each pass and read, the odds that they belong together rather than both to nothing."""
+    density = _density(reads_s - expected_s[:, None], spreads_s[:, None])
+    return density * STRAY_READ_EVERY_S * READ_SHARE / (1 - READ_SHARE)
+
+
+def pair_chances(odds: Floats, rounds: int = 200) -> Floats:
+    """The probability of each pairing, given that each row and each column has one at most."""
+    from_reads = np.ones_like(odds)
+    for _ in range(rounds):
+        wanted = odds * from_reads
+        from_passes = odds / (1 + wanted.sum(axis=1, keepdims=True) - wanted)
+        from_reads = 1 / (1 + from_passes.sum(axis=0) - from_passes)
+    wanted = odds * from_reads
+    chances: Floats = wanted / (1 + wanted.sum(axis=1, keepdims=True))
+    return chances
+
+
+def agreed_tag(latest: Sequence[str]) -> str | None:
+    """The tag that has come with a coat often and steadily enough to be hers."""
+    for tag, votes in Counter(latest).most_common(1):
+        if votes >= max(AGREEMENTS, AGREEING_SHARE * len(latest)):
+            return tag
+    return None
+
+
+def _density(error_s: Floats, spread_s: Floats | float) -> Floats:
+    """Student's t with four degrees of freedom: now and then a cow dawdles."""
+    density: Floats = 0.375 / spread_s * (1 + (error_s / spread_s) ** 2 / 4) ** -2.5
+    return density
+
+
+def _busiest_offsets(passes_s: Floats, reads_s: Floats) -> list[float]:
+    """The peaks in a histogram of the time from every pass to every read."""
+    gaps_s = (reads_s[:, None] - passes_s).ravel()
+    bins = (gaps_s[np.abs(gaps_s) < LARGEST_OFFSET_S] + LARGEST_OFFSET_S) / _BIN_S
+    counts = np.bincount(bins.astype(int), minlength=int(2 * LARGEST_OFFSET_S / _BIN_S))
+    narrow, broad = (np.hanning(width) / np.hanning(width).sum() for width in (9, 81))
+    height = np.convolve(counts, narrow, "same") - np.convolve(counts, broad, "same")
+    peaks = np.flatnonzero(
+        (height > 0) & (height >= np.roll(height, 1)) & (height > np.roll(height, -1))
+    )
+    highest = peaks[np.argsort(-height[peaks])[:_PEAKS]]
+    return [float((peak + 0.5) * _BIN_S - LARGEST_OFFSET_S) for peak in highest]
+
+
+def _fit(passes_s: Floats, reads_s: Floats, offset_s: float) -> tuple[float, float, float]:
+    """The refined offset, its spread, and their log odds against reads that fall by chance."""
+    margin_s = SPREADS_S[-1]
+    covered = (passes_s > reads_s[0] - offset_s - margin_s) & (
+        passes_s < reads_s[-1] - offset_s + margin_s
+    )
+    if not covered.any():
+        return offset_s, SPREADS_S[0], 0.0
+    errors_s = reads_s - (passes_s[covered, None] + offset_s)
+    order = np.argsort(np.abs(errors_s), axis=1)[:, :4]
+    nearest_s = np.take_along_axis(errors_s, order, axis=1)
+    close_s = nearest_s[np.abs(nearest_s[:, 0]) < margin_s, 0]
+    nudge_s = float(np.median(close_s)) if len(close_s) else 0.0
+    # Where reads are dense, one is near by chance.
+    gap_s = np.abs(nearest_s[:, 3]) * 2 / 3 if len(reads_s) > 3 else np.inf
+    chance_s = np.minimum(gap_s, _LONGEST_GAP_S)
+
+    def log_odds(spread_s: float) -> float:
+        density = _density(nearest_s - nudge_s, spread_s).sum(axis=1)
+        return float(np.log(1 - READ_SHARE + READ_SHARE * density * chance_s).sum())
+
+    spread_s = max(SPREADS_S, key=log_odds)
+    return offset_s + nudge_s, spread_s, log_odds(spread_s)

@@ -1,0 +1,114 @@
+"""Views of made-up cows as the tracker hands them over, without the cost of rendering a video."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hoofwatch.arrays import Image
+from hoofwatch.identity.flank import PIXELS_PER_BACK, warp_body
+from hoofwatch.shape import topology
+from hoofwatch.shape.raster import mask_of
+from hoofwatch.simulation import coats
+
+# The tracker's landmark error along and across the cow, in back lengths.
+LANDMARK_ERROR = np.array([0.04, 0.022])
+FRAMES = 5
+
+_SCALE = PIXELS_PER_BACK / coats.PIXELS_PER_BACK
+_SIZE = (int(coats.COAT_SIZE[0] * _SCALE), 76)  # down to her knees
+_BODY = coats.to_coat_pixels(topology.SEED_BODY) * _SCALE
+_INSIDE = cv2.GaussianBlur(mask_of([_BODY], _SIZE).astype(np.float32), (0, 0), 0.6)
+_DEPTH = cv2.distanceTransform((_INSIDE > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+_DOWN = np.linspace(0, 1, _SIZE[1], dtype=np.float32)[:, None]
+_BONES = np.sqrt(_DEPTH * (40 - np.minimum(_DEPTH, 20))) + coats.noise(
+    np.random.default_rng(0), _SIZE, 12, 5
+)
+_GAPS = np.linalg.norm(topology.SEED_BODY[:, None] - topology.SEED_BODY, axis=-1)
+# Neighbouring landmarks err together, and each a little on its own.
+_ERROR_MIX = np.linalg.cholesky(0.9 * np.exp(-((_GAPS / 0.5) ** 2)) + 0.1 * np.eye(len(_GAPS)))
+_PIXELS = np.indices(_SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
+_GRAIN = np.random.default_rng(1).standard_normal((2 * _SIZE[1], _SIZE[0]), np.float32)
+_MUD = 75.0
+
+
+@dataclass(frozen=True)
+class Hide:
+    """One side of one cow. The descriptor ignores colour, so there is none."""
+
+    shade: Image
+    relief: Image
+
+
+@dataclass(frozen=True)
+class Light:
+    """One milking's."""
+
+    exposure: float
+    gamma: float
+    slant: float  # of the sun along the lane, -1 to 1
+    infrared: bool
+    muck: float  # 0 to 1
+
+
+def draw_hide(rng: np.random.Generator, white_share: float) -> Hide:
+    coat = cv2.cvtColor(coats.draw_coat(rng, white_share), cv2.COLOR_BGR2GRAY)
+    shade = cv2.resize(coat, None, fx=_SCALE, fy=_SCALE, interpolation=cv2.INTER_AREA)
+    return Hide(shade[: _SIZE[1]], _BONES + 0.7 * coats.noise(rng, _SIZE, 10, 4))
+
+
+def draw_light(rng: np.random.Generator) -> Light:
+    return Light(
+        exposure=float(np.exp(rng.uniform(-0.9, 0.3))),
+        gamma=rng.uniform(0.75, 1.3),
+        slant=rng.uniform(-1, 1),
+        infrared=rng.random() < 0.25,
+        muck=rng.random(),
+    )
+
+
+def draw_flanks(
+    hide: Hide, light: Light, rng: np.random.Generator, frames: int = FRAMES
+) -> list[Image]:
+    """One pass behind a rail and its posts, each frame warped by landmarks that are a little off."""
+    scene = _lit(hide, light, rng)
+    rail = int(rng.uniform(38, 48))
+    scene[rail : rail + 3] = np.array([[130], [90], [60]], np.float32)
+    scene = 255 * cv2.pow(np.clip(scene * (light.exposure / 255), 0, 1), light.gamma)
+    lasting = _ERROR_MIX @ rng.standard_normal(_BODY.shape)
+    flanks = []
+    for _ in range(frames):
+        error = (lasting + _ERROR_MIX @ rng.standard_normal(_BODY.shape)) / np.sqrt(2)
+        frame = _filmed(scene, rail, rng)
+        flanks.append(warp_body(frame, _BODY + error * LANDMARK_ERROR * PIXELS_PER_BACK))
+    return flanks
+
+
+def _lit(hide: Hide, light: Light, rng: np.random.Generator) -> Image:
+    shade = hide.shade.astype(np.float32)
+    if light.infrared:  # black hair reflects much more of it
+        shade = 70 + 0.6 * shade
+    splashes = coats.noise(rng, _SIZE, 14, 5, 2)
+    mud = np.clip(splashes * 0.5 + 3 * (_DOWN - 0.85 + 0.5 * light.muck * rng.random()), 0, 0.85)
+    shade += mud * (_MUD - shade)
+    down, across = np.gradient(hide.relief + 0.4 * coats.noise(rng, _SIZE, 10, 4))
+    facing = np.tanh(down + np.float32(light.slant) * across)
+    shadows = 1 + 0.15 * coats.noise(rng, _SIZE, 50, 20)
+    cow = (shade * (0.9 + 0.15 * facing) + rng.uniform(3, 25) * np.maximum(facing, 0)) * shadows
+    behind = rng.uniform(40, 200) + 25 * coats.noise(rng, _SIZE, 12, 3)
+    scene: Image = (behind + _INSIDE * (cow - behind)).astype(np.float32)
+    return scene
+
+
+def _filmed(scene: Image, rail: int, rng: np.random.Generator) -> Image:
+    """Her skin moves over her frame, and her barrel against her outline as she passes the lens."""
+    flex = cv2.resize(rng.standard_normal((3, 6, 2), np.float32), _SIZE) * np.float32(0.8)
+    flex[..., 0] += _DEPTH * np.float32(rng.uniform(-0.12, 0.12))
+    frame = cv2.remap(
+        scene, _PIXELS + flex, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    post = int(rng.uniform(0, 2 * _SIZE[0]))
+    frame[rail:, post : post + 4] = scene[rail + 1, 0]
+    frame = cv2.GaussianBlur(frame, (0, 0), rng.uniform(0.4, 1.2), sigmaY=0.5)
+    grain = _GRAIN[rng.integers(_SIZE[1]) :][: _SIZE[1]]
+    return cv2.cvtColor(cv2.convertScaleAbs(frame + 2 * grain), cv2.COLOR_GRAY2BGR)

@@ -1,0 +1,159 @@
+"""Gives each new pass its cow, from her coat or from the number that came with a recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import islice
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hoofwatch.arrays import Image
+from hoofwatch.herd.matching import MARGIN, STRANGER, Verdict, decide
+from hoofwatch.identity.elastic import pool_flanks
+from hoofwatch.store.cows import cow_with_number, new_cow
+from hoofwatch.store.gallery import flank_of, move_flank
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.gallery import Flank, Sighting
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.workers import gallery
+from hoofwatch.workers.corrections import merge_cows
+from hoofwatch.workers.health import passes_moved
+from hoofwatch.workers.herd import add_cow
+from hoofwatch.workers.service import Service
+
+FRAMES_FOR_A_NEW_COW = 3
+POOR_VIEWS = ("not_side_on", "occluded", "too_dark")
+LONGEST_PASS = timedelta(minutes=5)
+CANDIDATES_KEPT = 3
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    verdict: Verdict
+    flank: Flank | None = None
+    likeness: dict[str, float] = field(default_factory=dict)
+    clear: bool = False  # she was seen well enough for the gallery
+
+
+def assign_cow(
+    service: Service,
+    session: Session,
+    pass_: Pass,
+    flanks: Sequence[Image],
+    cow_number: str | None = None,
+) -> None:
+    """Set the cow of a pass that has just been added, or leave it without one."""
+    beside = _passes_beside(session, pass_)
+    evidence = _weigh(service, session, pass_, flanks, beside)
+    verdict, flank = evidence.verdict, evidence.flank
+    cow = cow_with_number(session, cow_number) if cow_number else None
+    if cow_number and _is_the_named_cow(session, pass_, cow, evidence, beside):
+        cow = cow or add_cow(service, session, cow_number)
+        teaches = claim_coat(service, session, cow, verdict, "recording") is None
+        pass_.cow_id, method = cow.id, "farmer"
+    elif verdict.doubt:
+        method, teaches = "unsure", False
+    elif verdict.cow_id:
+        pass_.cow_id, method, teaches = verdict.cow_id, "coat", verdict.teaches
+    else:
+        pass_.cow_id, method, teaches = new_cow(session, service.clock()).id, "new", True
+    pass_.vouched = method == "farmer"
+
+    candidates = islice(evidence.likeness.items(), CANDIDATES_KEPT)
+    session.add(
+        Sighting(
+            pass_id=pass_.id,
+            method=method,
+            doubt=verdict.doubt,
+            candidates={cow_id: round(score, 3) for cow_id, score in candidates},
+            clear=evidence.clear,
+        )
+    )
+    if flank:
+        if pass_.cow_id and teaches and evidence.clear:
+            gallery.learn(session, flank, pass_.cow_id)
+        session.add(flank)
+    if verdict.doubt == "seen_twice":
+        _doubt_the_other_tracks(service, session, beside, evidence.likeness)
+
+
+def claim_coat(
+    service: Service, session: Session, cow: Cow, verdict: Verdict, by: str
+) -> Cow | None:
+    """A person says that this coat is `cow`'s, so an unnamed cow that surely has it is her.
+
+    Returns any other cow that is still known by it.
+    """
+    if verdict.cow_id in (None, cow.id):
+        return None
+    twin = session.get_one(Cow, verdict.cow_id)
+    if twin.number or (twin.tag and cow.tag):
+        return twin
+    merge_cows(service, session, twin, cow, by)
+    return None
+
+
+def _weigh(
+    service: Service, session: Session, pass_: Pass, flanks: Sequence[Image], beside: list[Pass]
+) -> _Evidence:
+    if not flanks:
+        return _Evidence(Verdict(doubt="no_picture"))
+    picture, frames = pool_flanks(flanks)
+    flank = gallery.new_flank(
+        picture, pass_.direction, pass_.observed_at, service.clock(), pass_.id
+    )
+    coat = gallery.coat_of(flank)
+    likeness = gallery.search(service, session, coat, flank.side)
+    verdict = decide(likeness, coat.markings, {other.cow_id for other in beside if other.cow_id})
+    clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
+    if verdict == Verdict() and not clear:
+        verdict = Verdict(doubt="poor_picture")
+    return _Evidence(verdict, flank, likeness, clear)
+
+
+def _passes_beside(session: Session, pass_: Pass) -> list[Pass]:
+    """The passes of other cows that were in the picture with her."""
+    nearby = select(Pass.id, Pass.observed_at, Pass.end_s - Pass.start_s).where(
+        Pass.recording_id == pass_.recording_id,
+        Pass.camera_id == pass_.camera_id,
+        Pass.observed_at > pass_.observed_at - LONGEST_PASS,
+        Pass.observed_at < pass_.observed_at + timedelta(seconds=pass_.end_s - pass_.start_s),
+        Pass.id != pass_.id,
+    )
+    return [
+        session.get_one(Pass, other_id)
+        for other_id, began, duration_s in session.execute(nearby).all()
+        if began + timedelta(seconds=duration_s) > pass_.observed_at
+    ]
+
+
+def _is_the_named_cow(
+    session: Session, pass_: Pass, cow: Cow | None, evidence: _Evidence, beside: list[Pass]
+) -> bool:
+    """A recording of one cow may show others too. Her first pass is taken on trust."""
+    hers = select(Pass.id).where(Pass.recording_id == pass_.recording_id, Pass.vouched)
+    if cow is None or not session.scalar(hers.where(Pass.cow_id == cow.id).limit(1)):
+        return True
+    if any(other.cow_id == cow.id for other in beside) or evidence.flank is None:
+        return False
+    if evidence.verdict.cow_id:
+        return evidence.verdict.cow_id == cow.id
+    coat = gallery.coat_of(evidence.flank)
+    likeness = gallery.likeness_to(session, coat, evidence.flank.side, [cow.id])
+    return likeness.get(cow.id, 0.0) >= STRANGER
+
+
+def _doubt_the_other_tracks(
+    service: Service, session: Session, beside: list[Pass], likeness: dict[str, float]
+) -> None:
+    """Two tracks look like one cow. The other keeps her only if its match was clearly better."""
+    for other in beside:
+        sighting, cow_id = session.get(Sighting, other.id), other.cow_id
+        if not (cow_id and sighting and sighting.method == "coat"):
+            continue
+        if sighting.candidates.get(cow_id, 1.0) < likeness.get(cow_id, 0.0) + MARGIN:
+            other.cow_id, sighting.method, sighting.doubt = None, "unsure", "seen_twice"
+            if flank := flank_of(session, other.id):
+                move_flank(session, flank, None)
+            passes_moved(service, session, [other], [cow_id])

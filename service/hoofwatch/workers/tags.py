@@ -1,0 +1,110 @@
+"""Finds the pass that goes with each waiting tag read."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hoofwatch.arrays import Floats
+from hoofwatch.herd import tags
+from hoofwatch.herd.tags import Timing
+from hoofwatch.store.tables.gallery import Sighting
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.tags import TagRead, TagReader
+from hoofwatch.store.tags import PAIR_AFTER
+from hoofwatch.workers.service import Service
+from hoofwatch.workers.tag_verdicts import TagJudge
+
+BATCH = 60
+BATCH_LASTS = timedelta(minutes=10)
+CONTEXT, CONTEXT_LASTS = 30, timedelta(minutes=30)  # reads on each side that help find the offset
+NEIGHBOURS_WITHIN_S = 30.0
+GIVE_UP_AFTER = timedelta(days=2)  # a read's pass may come late, in an uploaded recording
+
+_WORTH_A_LOOK = 0.05  # odds by time alone, below which the coat cannot make a pair
+
+
+def pair_due_reads(service: Service) -> None:
+    """Each batch is a transaction of its own, so that cameras never wait long."""
+    now = service.clock()
+    due = select(TagRead).where(TagRead.due_at <= now).order_by(TagRead.read_at)
+    while not service.stopping.is_set():
+        with service.database.write() as session:
+            first = session.scalar(due.limit(1))
+            if first is None:
+                return
+            batch = due.where(
+                TagRead.reader_id == first.reader_id, TagRead.read_at < first.read_at + BATCH_LASTS
+            )
+            reads = session.scalars(batch.limit(BATCH)).all()
+            _pair(service, session, session.get_one(TagReader, first.reader_id), reads)
+            for read in reads:
+                waited = max(now - read.received_at, PAIR_AFTER)
+                read.due_at = None if read.pass_id or waited > GIVE_UP_AFTER else now + waited
+
+
+def _pair(service: Service, session: Session, reader: TagReader, due: Sequence[TagRead]) -> None:
+    reads = _with_context(session, due)
+    start_s, end_s = (due[at].read_at.timestamp() for at in (0, -1))
+    expected = {
+        pass_id: timing
+        for pass_id, timing in _expected_reads(session, reader, reads).items()
+        if start_s - NEIGHBOURS_WITHIN_S < timing[0] < end_s + NEIGHBOURS_WITHIN_S
+    }
+    unpaired = select(Pass, Sighting).join(Sighting, Sighting.pass_id == Pass.id)
+    passes = session.execute(unpaired.where(Pass.id.in_(expected), Sighting.tag.is_(None))).all()
+    if not passes:
+        return
+    reads = [read for read in reads if read.pass_id is None]
+    expected_s, spreads_s = np.array([expected[pass_.id] for pass_, _ in passes]).T
+    odds = tags.time_odds(expected_s, spreads_s, _seconds([read.read_at for read in reads]))
+    judge = TagJudge(service, session, {read.tag for read in reads})
+    for row, column in np.argwhere(odds > _WORTH_A_LOOK):
+        odds[row, column] *= judge.coat_odds(
+            passes[row].Pass, passes[row].Sighting, reads[column].tag
+        )
+    for row, column in np.argwhere(tags.pair_chances(odds) >= tags.SURE_PAIR):
+        if (read := reads[column]) in due:
+            pass_, sighting = passes[row]
+            read.pass_id = pass_.id
+            judge.accept(pass_, sighting, read.tag)
+
+
+def _with_context(session: Session, due: Sequence[TagRead]) -> list[TagRead]:
+    start, end, at = due[0].read_at, due[-1].read_at, TagRead.read_at
+    reads = select(TagRead).filter_by(reader_id=due[0].reader_id)
+    before = reads.where(at < start, at > start - CONTEXT_LASTS).order_by(at.desc()).limit(CONTEXT)
+    after = reads.where(at > end, at < end + CONTEXT_LASTS).order_by(at).limit(CONTEXT)
+    during = reads.where(at.between(start, end))
+    found = [read for query in (before, during, after) for read in session.scalars(query)]
+    return sorted(found, key=lambda read: read.read_at)
+
+
+def _expected_reads(
+    session: Session, reader: TagReader, reads: Sequence[TagRead]
+) -> dict[str, tuple[float, float]]:
+    """For each pass, when its read should come and how nearly. Each direction has its offset."""
+    reach = timedelta(seconds=tags.LARGEST_OFFSET_S)
+    nearby = select(Pass.id, Pass.direction, Pass.observed_at, Pass.end_s - Pass.start_s).where(
+        Pass.camera_id == reader.camera_id,
+        Pass.observed_at.between(reads[0].read_at - reach, reads[-1].read_at + reach),
+        Pass.moves_state,
+    )
+    middles_s: dict[str, dict[str, float]] = {}
+    for pass_id, direction, began, duration_s in session.execute(nearby):
+        middles_s.setdefault(direction, {})[pass_id] = began.timestamp() + duration_s / 2
+    reads_s, expected = _seconds([read.read_at for read in reads]), {}
+    for direction, middles in middles_s.items():
+        last = Timing(**reader.timings[direction]) if direction in reader.timings else None
+        if timing := tags.find_timing(np.sort(list(middles.values())), reads_s, last):
+            reader.timings = reader.timings | {direction: asdict(timing)}
+            for pass_id, middle_s in middles.items():
+                expected[pass_id] = (middle_s + timing.offset_s, timing.spread_s)
+    return expected
+
+
+def _seconds(times: Sequence[datetime]) -> Floats:
+    return np.array([time.timestamp() for time in times])
