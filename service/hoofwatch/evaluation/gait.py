@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 from sklearn.model_selection import StratifiedGroupKFold
 
 from hoofwatch.arrays import Bools, Floats, Ints
 from hoofwatch.errors import InputError
 from hoofwatch.gait.mobility import SCORES
 from hoofwatch.gait.scorer import Scorer
+from hoofwatch.training.disturbances import as_if_tracked
 from hoofwatch.training.gait import Lesson, fit_scorer, prepare_lessons
 from hoofwatch.training.walks import ScoredWalk
 
@@ -30,6 +33,7 @@ class OutOfFold:
     mobility: Ints  # (walks,), by the observers
     scored: Bools  # (walks,)
     probabilities: Floats  # (repeats, walks, 4); the training shares where a walk was not scored
+    disturbed: Floats  # the same, for a copy of each walk with simulated tracking faults
 
 
 def cow_numbers(walks: Sequence[ScoredWalk]) -> Ints:
@@ -62,16 +66,20 @@ def out_of_fold(walks: Sequence[ScoredWalk], repeats: int = 1, seed: int = 0) ->
     folds = cow_folds(walks, repeats, seed)
     lessons = prepare_lessons(walks, seed)
     mobility = np.array([walk.mobility for walk in walks])
-    probabilities = np.empty((repeats, len(walks), SCORES))
-    for fold in folds:
+    rng = np.random.default_rng([seed, 1])
+    probabilities = np.empty((2, repeats, len(walks), SCORES))
+    for fold in track(folds, "Scorer", console=Console(stderr=True), transient=True):
         scorer = _scorer(lessons, fold, seed)
         shares = np.bincount(mobility[fold.train], minlength=SCORES) / len(fold.train)
         for place in fold.test:
-            lesson = lessons[place]
-            chances = scorer.judge(lesson.original).probabilities if lesson else shares
-            probabilities[fold.repeat, place] = chances
+            walk = walks[place].walk
+            copy = as_if_tracked(walk, rng) if lessons[place] else walk
+            for kind, version in enumerate((walk, copy)):
+                probabilities[kind, fold.repeat, place] = (
+                    scorer.score(version).probabilities or shares
+                )
     scored = np.array([lesson is not None for lesson in lessons])
-    return OutOfFold(cow_numbers(walks), mobility, scored, probabilities)
+    return OutOfFold(cow_numbers(walks), mobility, scored, *probabilities)
 
 
 def _scorer(lessons: Sequence[Lesson | None], fold: Fold, seed: int) -> Scorer:

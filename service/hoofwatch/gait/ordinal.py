@@ -35,17 +35,17 @@ class OrdinalModel:
     scale: Floats
     weights: Floats  # (inputs, 3): imperfect, lame, severe; never negative
     intercepts: Floats  # (3,)
-    herd_weights: Floats  # (4,): how much commoner each score is on farms than in training
+    lame_odds: float  # how much likelier an imperfect cow is to be lame on farms than in training
 
     def probabilities(self, rows: Floats) -> Floats:
         """From (..., inputs) to (..., 4)."""
         log_odds = signs(rows, self.centre, self.scale) @ self.weights + self.intercepts
         imperfect, lame, severe = np.moveaxis(1 / (1 + np.exp(-log_odds)), -1, 0)
-        sound = 1 - lame
-        chances = [sound * (1 - imperfect), sound * imperfect, lame * (1 - severe), lame * severe]
-        weighted = np.stack(chances, axis=-1) * self.herd_weights
-        probabilities: Floats = weighted / weighted.sum(axis=-1, keepdims=True)
-        return probabilities
+        sound, mild = (1 - lame) * (1 - imperfect), (1 - lame) * imperfect
+        # Only the split between 1 and lame moves with the herd; the chance of 0 stays as fitted.
+        moved = mild * (1 - (mild + lame) / (mild + lame * self.lame_odds))
+        mild, lame = mild - moved, lame + moved
+        return np.stack([sound, mild, lame * (1 - severe), lame * severe], axis=-1)
 
     def drivers(self, row: Floats, lame: bool) -> tuple[str, ...]:
         """Up to three traits that pushed her furthest from the average cow towards this answer."""

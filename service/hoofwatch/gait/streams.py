@@ -77,7 +77,7 @@ class GaitModels:
         return lameness_evidence(self.hmm(SOUND), self.hmm(LAME), self.readings(strides))
 
     def readings(self, strides: Strides) -> list[Ints]:
-        """Each stretch's symbols with the legs named either way, since a tracker may mistake them."""
+        """Each stretch's symbols, with the legs named both ways since trackers mistake them."""
         return [
             self.symbols(poses)
             for stretch in strides.stretches

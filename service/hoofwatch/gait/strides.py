@@ -119,7 +119,7 @@ def _level(poses: Floats) -> Floats:
 
 
 def _quarter_turns(poses: Floats, rough_phases: Floats) -> Floats:
-    """The angle of the two spreads, held near the rough phase so that a wild frame loses no turn."""
+    """The angle of the two spreads, held near the rough phase so that no turn can be lost."""
     front, rear = unit_spreads(poses).T
     correction = (np.arctan2(front, rear) / (2 * np.pi) - rough_phases + 0.5) % 1 - 0.5
     turns: Floats = 4 * (rough_phases + np.clip(correction, -0.12, 0.12))

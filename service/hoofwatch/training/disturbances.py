@@ -12,7 +12,7 @@ from hoofwatch.gait.strides import resampled, rotated
 from hoofwatch.gait.walk import Walk
 from hoofwatch.shape import skeleton
 
-# Legs, nose and poll, then the back line, as (x, y). Along the back there is no edge to hold a point.
+# (x, y) for the legs, the head and the back line. No edge fixes a point along the back.
 FIXED_ERROR = np.array([[0.015, 0.015]] * 12 + [[0.02, 0.02]] * 2 + [[0.02, 0.005]] * 3)
 NOISE = np.array([[0.035, 0.02]] * 12 + [[0.015, 0.012]] * 2 + [[0.012, 0.004]] * 3)
 TILT_DEG = 4.0

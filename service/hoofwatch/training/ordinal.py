@@ -41,7 +41,7 @@ def fit_ordinal(examples: Examples) -> OrdinalModel:
     slope, intercept = logistic(inputs @ lame[:-1, None], mobility == 3, weights * is_lame, 1.0)
     terms = np.stack([imperfect, lame, np.append(slope * lame[:-1], intercept)], axis=1)
     shares = np.bincount(mobility, weights, SCORES) / weights.sum()
-    return OrdinalModel(centre, scale, terms[:-1], terms[-1], _herd_weights(shares))
+    return OrdinalModel(centre, scale, terms[:-1], terms[-1], _lame_odds(shares))
 
 
 def logistic(inputs: Floats, truth: Bools, weights: Floats, ridge: float) -> Floats:
@@ -75,8 +75,8 @@ def _log_loss(log_odds: Floats, truth: Bools, weights: Floats) -> float:
     return float(weights @ (np.logaddexp(0, log_odds) - truth * log_odds))
 
 
-def _herd_weights(shares: Floats) -> Floats:
-    """Bayes's rule for a herd with the usual share lame, and as many wholly sound as in training."""
-    lame = shares[LAME_FROM:].sum()
-    more_lame = np.clip(LAME_ON_FARMS - lame, 0, shares[1] * 0.6)
-    return np.array([1, 1 - more_lame / shares[1], 1 + more_lame / lame, 1 + more_lame / lame])
+def _lame_odds(shares: Floats) -> float:
+    """Bayes's rule, for a herd in which some of the training herd's mild cases are lame."""
+    mild, lame = shares[1], shares[LAME_FROM:].sum()
+    worsened = np.clip(LAME_ON_FARMS - lame, 0, mild / 2)
+    return float((1 + worsened / lame) / (1 - worsened / mild))

@@ -25,7 +25,7 @@ class ScoredWalk:
 def load_scored_walks(folder: Path, fps: float = 30.0) -> list[ScoredWalk]:
     path = folder / "scores.csv"
     walks: dict[str, ScoredWalk] = {}
-    for row in read_scores(path, ["walk", "cow", "sprecher"]):
+    for row in read_scores(path, ["sprecher"]):
         name = row["walk"]
         if name in walks:
             raise InputError(f"{path}: line {row.line} repeats walk {name!r}")
@@ -34,13 +34,14 @@ def load_scored_walks(folder: Path, fps: float = 30.0) -> list[ScoredWalk]:
     return list(walks.values())
 
 
-def read_scores(path: Path, fields: list[str]) -> list[Row]:
-    """The rows of a table that must have every field filled in."""
+def read_scores(path: Path, more_fields: list[str]) -> list[Row]:
+    """The rows of a table of walks, their cows, and more."""
+    fields = ["walk", "cow", *more_fields]
     rows = read_table(
         read_bytes(path), str(path), {field: [field] for field in fields}, fields
     ).rows
     for row in rows:
-        if empty := [field for field in fields if not row[field]]:
+        if empty := [field for field in fields[:2] if not row[field]]:
             raise InputError(f"{path}: line {row.line} has no {empty[0]}")
     return rows
 

@@ -1,0 +1,1 @@
+"""How well the gait score agrees with people, on two farms."""
