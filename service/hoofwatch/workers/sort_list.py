@@ -44,7 +44,7 @@ def _sure_cases(session: Session, now: datetime) -> list[tuple[Cow, Case]]:
 def _last_disputes(session: Session) -> dict[str, datetime]:
     """For each cow, the latest unsettled pass on which coat and tag disagreed about her."""
     conflicts = session.execute(
-        select(Pass.observed_at, Sighting.coat_cow_id, Cow.id)
+        select(Pass.observed_at, Sighting.disputed_cow_id, Cow.id)
         .join_from(Sighting, Pass)
         .outerjoin(Cow, Cow.tag == Sighting.tag)
         .where(Sighting.method == "conflict")

@@ -17,8 +17,9 @@ def serve(
 ) -> None:
     """Run the API, the dashboard, the cameras and the webhooks."""
     from hoofwatch.api import server
-    from hoofwatch.api.app import create_app as build_app
+    from hoofwatch.web.app import build_app
     from hoofwatch.settings import load_settings
+    from hoofwatch.web.app import build_app
     from hoofwatch.workers.logs import start_logging
     from hoofwatch.workers.startup import opened, prepare
 

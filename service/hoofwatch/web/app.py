@@ -1,0 +1,46 @@
+"""The API with the dashboard's pages added."""
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from hoofwatch.api.app import create_app
+from hoofwatch.api.gate import PREFIX
+from hoofwatch.api.problems import EXPECTED, ProblemDocument, problem_for
+from hoofwatch.web.pages import cow, door, herd, passes, reports, review, scoring, set_up, today
+from hoofwatch.web.rendering import make_templates, render
+from hoofwatch.workers.service import Service
+
+
+class _Files(StaticFiles):
+    """A browser may keep these, and asks each time whether a new release has changed them."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def build_app(service: Service, *, simulated: bool = False) -> FastAPI:
+    app = create_app(service)
+    app.state.templates = make_templates(service, simulated=simulated)
+    app.mount("/static", _Files(packages=[("hoofwatch.web", "static")]))
+    app.mount("/swagger", _Files(packages=[("fastapi_offline", "static")]))
+    app.include_router(door.router, include_in_schema=False)
+    for part in (today, cow, passes, herd, review, scoring, reports, set_up):
+        app.include_router(
+            part.router, include_in_schema=False, dependencies=[Depends(door.ask_for_log_in)]
+        )
+    for kind in EXPECTED:
+        app.add_exception_handler(kind, _answer)
+    return app
+
+
+def _answer(request: Request, error: Exception) -> Response:
+    """A person gets a page where a program gets a problem document."""
+    reply = problem_for(error)
+    from_browser = "text/html" in request.headers.get("accept", "")
+    if not from_browser or reply.status_code < 400 or request.url.path.startswith(f"{PREFIX}/"):
+        return reply
+    problem = ProblemDocument.model_validate_json(bytes(reply.body))
+    return render(request, "problem.html", status=reply.status_code, problem=problem)

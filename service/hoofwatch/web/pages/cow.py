@@ -1,0 +1,60 @@
+"""One cow."""
+
+from datetime import timedelta
+from typing import get_args
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from hoofwatch.api.fields import ServiceDep
+from hoofwatch.api.problems import found
+from hoofwatch.herd.animals import Status
+from hoofwatch.herd.calendar import farm_day
+from hoofwatch.store.cows import surviving
+from hoofwatch.store.health import cow_state, days_of, episodes_of, treatments_of
+from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.tables.health import CowHealth
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.web.charts import mobility_chart
+from hoofwatch.web.rendering import render
+from hoofwatch.web.walks import against_baseline, latest_pass, latest_passes, sound_before
+
+CHARTED = timedelta(weeks=16)
+PASSES_SHOWN = 8
+
+router = APIRouter()
+
+
+@router.get("/cows/{cow_id}")
+def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
+    now, zone = service.clock(), service.settings.timezone
+    today = farm_day(now, zone)
+    with service.database.read() as session:
+        cow = found(surviving(session, cow_id), "cow")
+        if cow.id != cow_id:
+            return RedirectResponse(f"/cows/{cow.id}")
+        health = session.get(CowHealth, cow_id)
+        episodes, treatments = episodes_of(session, cow_id), treatments_of(session, cow_id)
+        days = days_of(session, cow_id, today - CHARTED)
+        trims = [farm_day(treatment.treated_at, zone) for treatment in treatments]
+        has_clip = Pass.clip.is_not(None)
+        scored = latest_pass(session, cow_id, IS_SCORED)
+        filmed = latest_pass(session, cow_id, IS_SCORED, has_clip)
+        return render(
+            request,
+            "cow.html",
+            cow=cow,
+            health=health,
+            state=cow_state(health, now),
+            chart=mobility_chart(days, trims, today) if days else None,
+            days=days,
+            statuses=get_args(Status),
+            episodes=episodes,
+            treatments=treatments,
+            passes=latest_passes(session, cow_id, PASSES_SHOWN),
+            scored=scored,
+            traits=against_baseline(session, scored, episodes) if scored else [],
+            filmed=filmed,
+            sound=filmed
+            and latest_pass(session, cow_id, has_clip, *sound_before(filmed, episodes)),
+        )

@@ -1,0 +1,119 @@
+"""What the dashboard calls things."""
+
+from datetime import date
+from typing import NamedTuple
+
+from hoofwatch.herd.matching import Doubt
+from hoofwatch.herd.rules import State
+from hoofwatch.herd.treatments import Finding, Foot
+
+
+class Badge(NamedTuple):
+    text: str
+    tone: str = ""  # a class in the style sheet
+
+
+STATES: dict[State, Badge] = {
+    "new_case": Badge("New case", "bad"),
+    "chronic": Badge("Chronic", "warn"),
+    "recovering": Badge("Recovering", "info"),
+    "watch": Badge("Watch", "warn"),
+    "sound": Badge("Sound", "good"),
+    "stale": Badge("Not seen lately"),
+    "unknown": Badge("Never scored"),
+}
+"""In order of concern."""
+
+EPISODES = {
+    "open": Badge("Open", "bad"),
+    "recovered": Badge("Recovered", "good"),
+    "dismissed": Badge("Dismissed"),
+    "retracted": Badge("Withdrawn"),
+    "lapsed": Badge("No longer seen"),
+}
+
+TONES = {
+    **dict.fromkeys(("online", "good", "done", "delivered"), "good"),
+    **dict.fromkeys(("offline", "poor", "failed"), "bad"),
+    **dict.fromkeys(("connecting", "queued", "running", "pending"), "info"),
+}
+
+SCORES = (
+    ("Sound", "Level back, with long, even steps"),
+    ("Uneven", "Short or uneven steps; no leg stands out"),
+    ("Lame", "One leg is sore, or her steps are clearly short"),
+    ("Very lame", "Lame, and too slow to keep up with the herd"),
+)
+
+FEET: dict[Foot, str] = {
+    "LF": "Left front",
+    "RF": "Right front",
+    "LH": "Left hind",
+    "RH": "Right hind",
+}
+
+FINDINGS: dict[Finding, str] = {
+    "sole_ulcer": "Sole ulcer",
+    "white_line": "White line",
+    "toe_ulcer": "Toe ulcer",
+    "digital_dermatitis": "Digital dermatitis",
+    "foot_rot": "Foot rot",
+    "other": "Other",
+    "nothing_found": "Nothing found",
+}
+
+DOUBTS: dict[Doubt, str] = {
+    "no_picture": "Her side could not be seen.",
+    "poor_picture": "Her side was seen too poorly to tell.",
+    "plain_coat": "Her coat has too few markings to tell.",
+    "weak_match": "Her coat is only a little like a known cow's.",
+    "look_alike": "Her coat is like more than one cow's.",
+    "seen_twice": "She looks like another cow that was in the picture.",
+}
+
+SCOPES = {
+    "read": "Look only",
+    "treat": "Look, and record trims and scores",
+    "admin": "Everything",
+}
+
+
+UNITS = {"height": "% of height", "stride": "% of stride", "height/s": "heights a second"}
+
+
+def measure(value: float, unit: str) -> str:
+    shown = f"{100 * value:z.1f}" if UNITS.get(unit, "").startswith("%") else f"{value:z.2f}"
+    return shown.replace("-", "\N{MINUS SIGN}")
+
+
+def counted(count: int, noun: str) -> str:
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else ending}"
+
+
+def percent(part: float | None, whole: float = 1) -> str:
+    return f"{part / whole:.0%}" if part is not None and whole else "\N{EN DASH}"
+
+
+def sentence(text: str) -> str:
+    """Makes a name such as `too_short`, or a phrase, fit to stand alone."""
+    return (text[:1].upper() + text[1:]).replace("_", " ").replace("side on", "side-on")
+
+
+def short_date(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+def full_date(day: date) -> str:
+    return f"{short_date(day)} {day.year}"
+
+
+def near_date(day: date, today: date) -> str:
+    if 0 <= (today - day).days <= 1:
+        return days_ago(day, today)
+    return short_date(day) if abs((today - day).days) < 300 else full_date(day)
+
+
+def days_ago(day: date, today: date) -> str:
+    days = (today - day).days
+    return "today" if days <= 0 else "yesterday" if days == 1 else f"{days} days ago"
