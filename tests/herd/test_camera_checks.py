@@ -5,17 +5,17 @@ from hoofwatch.herd.camera_checks import herd_verdict, learn_view, strays, view_
 
 
 def rises(cows, shift, seed=0):
-    return np.random.default_rng(seed).normal(shift, 0.35, cows).tolist()
+    return np.random.default_rng(seed).normal(shift, 2, cows).tolist()
 
 
 @pytest.mark.parametrize(
     ("milking", "verdict"),
     [
         (rises(100, 0), "usual"),
-        (rises(30, 0.6), "shifted"),
-        (rises(30, -0.6), "shifted"),
-        (rises(8, 2), "unsure"),
-        (rises(90, 0) + rises(10, 2), "usual"),  # many new cases are not the whole herd
+        (rises(40, 3), "shifted"),
+        (rises(40, -3), "shifted"),
+        (rises(8, 9), "unsure"),
+        (rises(90, 0) + rises(10, 6), "usual"),  # many new cases are not the whole herd
     ],
 )
 def test_a_milking_is_judged(milking, verdict):

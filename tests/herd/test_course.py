@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hoofwatch.herd.course import replay
 from hoofwatch.herd.rules import Rules, rules_for
-from hoofwatch.herd.timeline import Dismissal, ScoredPass, Trim
+from hoofwatch.herd.timeline import Dismissal, ScoredPass, Trim, log_odds_of
 from tests.support.passes import BY_SCORE
 
 START = datetime(2025, 3, 3, 5, tzinfo=UTC)
@@ -22,16 +22,15 @@ def timeline(story, **facts):
     return [
         others[letter](at(i))
         if letter in others
-        else ScoredPass(at(i), f"{i:04}", BY_SCORE[int(letter)], **facts)
+        else ScoredPass(at(i), f"{i:04}", log_odds_of(BY_SCORE[int(letter)]), **facts)
         for i, letter in enumerate(story)
         if letter != "."
     ]
 
 
 def scores_at(level, milkings):
-    """Passes with any expected score from 0 to 2."""
-    probabilities = (1 - level / 2, 0.0, level / 2, 0.0)
-    return [ScoredPass(at(i), f"{i:04}", probabilities) for i in milkings]
+    log_odds = (level + 3, level, level - 3)
+    return [ScoredPass(at(i), f"{i:04}", log_odds) for i in milkings]
 
 
 SOUND = "0" * 12
@@ -95,22 +94,22 @@ def test_a_sharp_decline_ends_the_quiet_after_a_trim():
 def test_a_cow_is_compared_with_herself():
     level = Rules().lame_level - 0.05
     _, always = replay(scores_at(level, range(40)), Rules())
-    _, lately = replay(scores_at(0.1, range(30)) + scores_at(level, range(30, 40)), Rules())
+    _, lately = replay(scores_at(-6, range(30)) + scores_at(level, range(30, 40)), Rules())
     assert (always, [spell.cause for spell in lately]) == ([], ["rise"])
 
 
 def test_a_new_calibration_is_not_a_rise():
     level = Rules().lame_level - 0.05
     after = [
-        ScoredPass(scored.at, scored.pass_id, scored.probabilities, calibration_version=1)
+        ScoredPass(scored.at, scored.pass_id, scored.log_odds, calibration_version=1)
         for scored in scores_at(level, range(30, 40))
     ]
-    assert replay(scores_at(0.1, range(30)) + after, Rules())[1] == []
+    assert replay(scores_at(-6, range(30)) + after, Rules())[1] == []
 
 
 def test_a_higher_sensitivity_alerts_on_less():
     def lowest_alerted(sensitivity):
-        levels = (step / 20 for step in range(41))
+        levels = (step / 10 for step in range(-30, 30))
         return next(x for x in levels if replay(scores_at(x, range(9)), rules_for(sensitivity))[1])
 
     assert lowest_alerted("high") < lowest_alerted("normal") < lowest_alerted("low")
@@ -124,7 +123,7 @@ STORIES = st.lists(st.tuples(st.sampled_from("00122233TD."), st.integers(1, 8)),
 @given(STORIES, STORIES, st.randoms())
 def test_the_order_of_arrival_cannot_matter(story, at_the_same_times, random):
     second = [
-        ScoredPass(entry.at, f"b{entry.pass_id}", entry.probabilities)
+        ScoredPass(entry.at, f"b{entry.pass_id}", entry.log_odds)
         for entry in timeline(at_the_same_times)
         if isinstance(entry, ScoredPass)
     ]

@@ -17,7 +17,7 @@ def read(text, **options):
     "text",
     [
         "number,date,mobility\n007,2025-03-14,2\n12,2025-03-14,0\n",
-        "March visit\r\n\r\nCow No.;Mobility Score;Date\r\n007;2,0;14.03.2025\r\n;;\r\n12;0;14.03.25\r\n",
+        "March visit\r\n\r\nCow No.;Mobility;Date\r\n007;2,0;14.03.2025\r\n;;\r\n12;0;14.03.25\r\n",
         "COW\tSCORE\tDATE\n007\t2\t3/14/25\n99\t\t3/14/25\n12\t0\t3/14/25\n",
         "Cow,Sprecher,Date\n007,3,14 Mar 2025\n12,1,14 Mar 2025\n",
     ],

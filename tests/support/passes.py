@@ -4,20 +4,20 @@ from datetime import timedelta
 
 from hoofwatch.gait.walk import GaitScore
 from hoofwatch.store.tables.base import new_id
-from hoofwatch.store.tables.sources import Camera
+from hoofwatch.store.tables.sources import Camera, Recording
 from hoofwatch.workers.finished import FinishedPass, Viewpoint
 from hoofwatch.workers.ingest import Origin, ingest
 
-SOUND = (0.85, 0.12, 0.02, 0.01)
-IMPERFECT = (0.25, 0.6, 0.13, 0.02)
-LAME = (0.02, 0.16, 0.72, 0.1)
-SEVERE = (0.0, 0.02, 0.13, 0.85)
+SOUND = (0.85, 0.14, 0.009, 0.001)
+IMPERFECT = (0.3, 0.65, 0.045, 0.005)
+LAME = (0.01, 0.07, 0.82, 0.1)
+SEVERE = (0.0, 0.002, 0.148, 0.85)
 BY_SCORE = (SOUND, IMPERFECT, LAME, SEVERE)
 VIEW = Viewpoint(back_length=0.2, ground_height=0.8, tilt_deg=0.0)
 
 
 class Lane:
-    """A camera that never runs. Cows are known by number, so no coat is needed."""
+    """A camera that never runs. A cow's number comes with a recording, so no coat is needed."""
 
     def __init__(self, service, name="Exit lane"):
         self.service = service
@@ -40,6 +40,10 @@ class Lane:
             "camera_id": self.camera_id,
             "cow_number": number,
         }
+        if number:
+            with self.service.database.write() as session:
+                session.add(recording := Recording(created_at=self.now, state="done"))
+            defaults["recording_id"] = recording.id
         origin = Origin(**defaults | origin)
         ingest(self.service, finished, origin)
         return origin.pass_id

@@ -76,14 +76,15 @@ def test_a_pass_with_no_true_time_is_kept_but_moves_no_state(lane, client, origi
     assert (health_of(client, "7")["state"], events(client)) == ("unknown", [])
 
 
-def test_a_clock_that_jumps_does_not_freeze_her_state(lane, service, client, clock):
+def test_a_live_pass_under_a_wrong_clock_is_kept_but_moves_no_state(lane, service, client, clock):
     with service.database.write() as session:
         accept_clock(session, clock())
     clock.advance(days=365)
-    lane.walk("7", SOUND, days_ago=-365)
-    clock.advance(days=-365)
-    lane.walks("7", "2222")
-    assert health_of(client, "7")["state"] == "new_case"
+    pass_id = lane.walk(None, SEVERE, days_ago=-365)
+    assert (client.get(f"/v1/passes/{pass_id}").json()["moves_state"], events(client)) == (
+        False,
+        [],
+    )
 
 
 def test_an_old_recording_raises_no_alarm_until_she_is_seen_lame_again(lane, service, client):

@@ -10,8 +10,14 @@ import numpy as np
 
 from hoofwatch.herd.course import Spell, replay
 from hoofwatch.herd.rules import STRICTNESS, Rules
-from hoofwatch.herd.timeline import ScoredPass
-from hoofwatch.simulation.herd import MILKINGS_A_DAY, TrueCase, draw_herd, draw_passes
+from hoofwatch.herd.timeline import ScoredPass, log_odds_of
+from hoofwatch.simulation.herd import (
+    TrueCase,
+    add_mild_spells,
+    draw_herd,
+    draw_passes,
+    milking_time,
+)
 from hoofwatch.simulation.score_errors import ScoreErrors
 
 COWS, DAYS = 300, 90
@@ -19,7 +25,7 @@ START = datetime(2025, 1, 6, 5, tzinfo=UTC)
 IN_TIME = timedelta(days=3)
 SEVERE_PASSES = 2
 FIRST_WEEK = timedelta(days=7)
-STEPS = (-0.45, -0.3, -0.15, -0.075, 0.0, 0.1, 0.2, 0.35, 0.5)
+STEPS = (-1.0, -0.7, -0.2, 0.3, 1.0, 1.5)
 
 FIGURES = {
     "new_in_time": "New cases on the list within three days of reaching 2",
@@ -43,14 +49,16 @@ class Trial:
     cases: dict[int, list[TrueCase]]
 
 
-def draw_trial(errors: ScoreErrors, seed: int) -> Trial:
+def draw_trial(errors: ScoreErrors, seed: int, mild_spells: bool = False) -> Trial:
     rng = np.random.default_rng(seed)
     herd = draw_herd(COWS, DAYS, rng)
+    if mild_spells:
+        add_mild_spells(herd, rng)
     passes = draw_passes(herd, errors, rng)
     trial = Trial(defaultdict(list), defaultdict(list), defaultdict(list))
-    columns = (passes.cow.tolist(), passes.taken_for.tolist(), passes.probabilities.tolist())
-    for at, cow, taken_for, probabilities in zip(passes.times(START), *columns, strict=True):
-        trial.timelines[taken_for].append(ScoredPass(at, "", probabilities))
+    columns = (passes.cow.tolist(), passes.taken_for.tolist(), log_odds_of(passes.probabilities))
+    for at, cow, taken_for, log_odds in zip(passes.times(START), *columns, strict=True):
+        trial.timelines[taken_for].append(ScoredPass(at, "", log_odds))
         trial.own_passes[cow].append(at)
     for case in herd.cases:
         trial.cases[case.cow].append(case)
@@ -77,7 +85,7 @@ def count(tally: Tally, figure: str) -> int:
 
 
 def _time(milking: int) -> datetime:
-    return START + timedelta(days=milking / MILKINGS_A_DAY)
+    return milking_time(START, milking)
 
 
 def _mark_alerts(spells: list[Spell], cases: list[TrueCase]) -> Iterable[tuple[str, bool]]:

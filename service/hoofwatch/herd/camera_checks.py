@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Sequence
 from typing import Literal
 
-FEWEST_COWS = 12
-HERD_SHIFT = 0.2  # in mobility scores, for the middle cow
-SURE, LIKELY = 3.4, 2.0  # a sign test's z. The first is high as it is tried after every pass
+FEWEST_COWS = 15
+HERD_SHIFT = 1.2  # in the middle cow's log-odds; a whole mobility score is about 3
+SURE, LIKELY = 3.8, 2.0  # a sign test's z. The first is high as it is tried after every pass
 
 PASSES_TO_LEARN_VIEW = 15
 PASSES_TO_JUDGE_VIEW = 9
-LEAST_MOVE = (0.15, 0.05, 2.5)  # in the logarithm of her size, in picture heights, in degrees
+LEAST_MOVE = (0.2, 0.05, 2.5)  # in the logarithm of her size, in picture heights, in degrees
 
 Viewpoint = Sequence[float]  # back length, ground height and tilt, as in `workers.finished`
 UsualView = Sequence[Sequence[float]]  # for each of those, its middle and how far it may stray

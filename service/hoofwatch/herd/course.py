@@ -1,5 +1,9 @@
 """A cow's state and her spells of lameness, as a pure function of her timeline.
 
+A case opens by a cumulative sum (Page, "Continuous inspection schemes", 1954): each pass adds how
+far it lies above her limit, and the sum never falls below zero. A sudden, large change reaches the
+proof in two passes and a slight one takes several, while noise drains away.
+
 A `Course` takes entries in time order and never looks ahead or at the clock. So a stored course can
 be resumed, and a late entry needs only the entries since the last stored one before it.
 """
@@ -9,8 +13,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-from hoofwatch.herd import rules as limits
-from hoofwatch.herd.rules import Rules, State
+from hoofwatch.herd.rules import (
+    CHRONIC_AFTER,
+    LONGEST_ONSET,
+    QUIET_AFTER_TRIM,
+    RECHECK_AFTER_TRIM,
+    RECOVERED_AFTER,
+    STALE_AFTER,
+    Rules,
+    State,
+)
 from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
 from hoofwatch.herd.trend import Trend
 
@@ -22,10 +34,11 @@ Outcome = Literal["open", "recovered", "dismissed", "retracted"]
 class Spell:
     onset_at: datetime
     detected_at: datetime
-    # These three date from her detection or her latest worsening.
+    # These date from her detection or her latest worsening; `log_odds` also from her recovery.
     cause: Cause
-    evidence: ScoredPass
-    probabilities: list[float]
+    pass_id: str
+    provisional: bool
+    log_odds: list[float]
     severe: bool = False
     confirmed: bool = True  # false while it rests on one pass, which may be another cow's
     worsened_at: datetime | None = None
@@ -41,9 +54,13 @@ class Course:
     since: datetime | None = None
     provisional: bool = True
     spell: Spell | None = None
-    suspect_since: datetime | None = None
+    calibrations: dict[str, int | None] = field(default_factory=dict)  # by camera
+    doubt: float = 0.0  # the cumulative sum
+    doubt_since: datetime | None = None
+    last_level: float | None = None  # of her latest pass, if that was recent
+    last_severe: bool = False
     trimmed_at: datetime | None = None
-    level_at_trim: float = 0.0
+    level_at_trim: float | None = None
     excused: bool = False  # after a dismissal, until she reads sound: only a rise counts
 
     def follow(self, entry: Entry, rules: Rules) -> Spell | None:
@@ -53,7 +70,8 @@ class Course:
             case ScoredPass():
                 self._see(entry, rules)
             case Trim():
-                self.trimmed_at, self.level_at_trim = entry.at, self.trend.level
+                self.trimmed_at = entry.at
+                self.level_at_trim = self.trend.level if self.trend.last_at else None
             case Dismissal() if self.spell:
                 self._end(self.spell, "dismissed", entry.at)
                 self.trend.accept_as_usual()
@@ -62,95 +80,103 @@ class Course:
             self.state, self.since = state, entry.at
         return self.spell if self.spell is not before else None
 
+    def log_odds(self, rules: Rules) -> list[float]:
+        """Her scores as they are reported. In a case, her limit stands for an even chance."""
+        lift = max(0.0, -self._limit(rules)) if self.spell else 0.0
+        some, lame, severe = self.trend.log_odds
+        return [some + lift, lame + lift, severe]
+
+    def _limit(self, rules: Rules) -> float:
+        if not self.trend.knows_usual:
+            return rules.lame_level
+        own = max(self.trend.usual + rules.rise, rules.lowest_limit)
+        return own if self.excused else min(own, rules.lame_level)
+
     def _see(self, scored: ScoredPass, rules: Rules) -> None:
+        self._forget_the_incomparable(scored)
         self.trend.add(scored)
         self.provisional = scored.provisional
         if self.trend.level < rules.lame_level - rules.clearance:
             self.excused = False
-        suspect = self._excess(self.trend.latest[-1], rules) >= -rules.slack
-        self.suspect_since = (self.suspect_since or scored.at) if suspect else None
 
         if self.spell:
             self._review(self.spell, scored, rules)
-        elif cause := self._cause(scored, rules):
-            self._start(cause, scored, rules)
-        elif not self._trimmed_within(limits.QUIET_AFTER_TRIM, scored.at):
-            self.trend.learn_usual()
+        elif self._trimmed_within(QUIET_AFTER_TRIM, scored.at):
+            self.doubt, self.doubt_since = 0.0, None
+            if self._sharply_worse(scored, rules):
+                self._start("worse_after_trim", scored, rules)
+        else:
+            self._weigh(scored, rules)
+        self.last_level, self.last_severe = scored.level, scored.severe
 
-    def _excess(self, level: float, rules: Rules) -> float:
-        """How far a level is past lame for this cow, by the absolute test or by her own past."""
-        if not self.trend.knows_usual:
-            return level - rules.lame_level
-        own_limit = max(self.trend.usual + rules.rise, rules.rise_floor)
-        return level - (own_limit if self.excused else min(own_limit, rules.lame_level))
+    def _forget_the_incomparable(self, scored: ScoredPass) -> None:
+        version = scored.calibration_version
+        rescaled = self.calibrations.get(scored.camera_id, version) != version
+        self.calibrations[scored.camera_id] = version
+        if rescaled:
+            self.trend = Trend()
+        if self.trend.last_at is None or scored.at - self.trend.last_at > STALE_AFTER:
+            self.doubt, self.doubt_since = 0.0, None
+            self.last_level, self.last_severe = None, False
 
-    def _cause(self, scored: ScoredPass, rules: Rules) -> Cause | None:
-        if self._trimmed_within(limits.QUIET_AFTER_TRIM, scored.at):
-            return "worse_after_trim" if self._sharply_worse(rules) else None
-        level, latest = self.trend.level, self.trend.latest
-        backed = self._excess(min(latest), rules) >= -rules.slack
-        severe = latest[-1] >= rules.severe_level and self._excess(latest[-1], rules) >= 0
-        if severe and (backed or scored.vouched):
-            return "severe"
-        if backed and len(latest) == 2 and self._excess(level, rules) >= 0:
-            return "lame" if level >= rules.lame_level and not self.excused else "rise"
-        return None
+    def _weigh(self, scored: ScoredPass, rules: Rules) -> None:
+        limit = self._limit(rules)
+        step = min(scored.level - limit, rules.one_pass * rules.proof)
+        self.doubt = max(0.0, self.doubt + step)
+        self.doubt_since = (self.doubt_since or scored.at) if self.doubt else None
+        uncontradicted = scored.vouched or self.last_level is None or self.last_level > limit
+        if scored.severe and step > 0 and uncontradicted:
+            self._start("severe", scored, rules)
+        elif self.doubt >= rules.proof:
+            plainly = self.trend.level >= rules.lame_level and not self.excused
+            self._start("lame" if plainly else "rise", scored, rules)
+        else:
+            self.trend.learn_usual(scored.level)
 
     def _start(self, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
-        self.spell = Spell(
-            onset_at=max(self.suspect_since or scored.at, scored.at - limits.LONGEST_ONSET),
-            detected_at=scored.at,
-            cause=cause,
-            evidence=scored,
-            probabilities=self._evidence_for(cause, scored),
-            severe=self.trend.latest[-1] >= rules.severe_level,
-            confirmed=len(self.trend.latest) == 2,
-        )
-        self.trimmed_at = None
+        onset_at = max(self.doubt_since or scored.at, scored.at - LONGEST_ONSET)
+        self.spell = Spell(onset_at, scored.at, cause, scored.pass_id, scored.provisional, [])
+        self.spell.confirmed = onset_at < scored.at or cause != "severe"
+        self._mark_change(self.spell, cause, scored, rules)
+
+    def _mark_change(self, spell: Spell, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
+        """Her earlier passes have just been shown to be a poor guide, so the trend starts again."""
+        self.trend.log_odds, self.trend.weight = list(scored.log_odds), 2.0
+        self.trimmed_at = spell.mending_since = None
+        spell.cause, spell.pass_id, spell.provisional = cause, scored.pass_id, scored.provisional
+        spell.log_odds = self.log_odds(rules)
+        spell.severe = spell.severe or scored.severe
 
     def _review(self, spell: Spell, scored: ScoredPass, rules: Rules) -> None:
-        at = scored.at
-        if cause := self._worsening(spell, at, rules):
-            spell.cause, spell.evidence, spell.worsened_at = cause, scored, at
-            spell.probabilities = self._evidence_for(cause, scored)
-            spell.severe = spell.severe or self.trend.latest[-1] >= rules.severe_level
-            self.trimmed_at = None
-        if self._excess(self.trend.latest[-1], rules) >= -rules.slack:
-            spell.confirmed = True
-
-        excess = self._excess(self.trend.level, rules)
-        if excess < -rules.clearance:
+        at, limit = scored.at, self._limit(rules)
+        if cause := self._worsening(spell, scored, rules):
+            spell.worsened_at = at
+            self._mark_change(spell, cause, scored, rules)
+        spell.confirmed = spell.confirmed or scored.level > limit
+        if self.trend.level >= limit:
+            spell.mending_since = None
+        elif self.trend.level < limit - rules.clearance:
             spell.mending_since = spell.mending_since or at
             if not spell.confirmed:
                 self._end(spell, "retracted", at)
-            elif at - spell.mending_since >= limits.RECOVERED_AFTER:
+            elif at - spell.mending_since >= RECOVERED_AFTER:
                 self._end(spell, "recovered", at)
-        elif excess >= 0:
-            spell.mending_since = None
+                spell.log_odds = self.log_odds(rules)
 
-    def _worsening(self, spell: Spell, at: datetime, rules: Rules) -> Cause | None:
-        if self._trimmed_within(limits.RECHECK_AFTER_TRIM, at):
-            return "worse_after_trim" if self._sharply_worse(rules) else None
-        severe = len(self.trend.latest) == 2 and min(self.trend.latest) >= rules.severe_level
-        return "severe" if severe and not spell.severe else None
+    def _worsening(self, spell: Spell, scored: ScoredPass, rules: Rules) -> Cause | None:
+        if self._trimmed_within(RECHECK_AFTER_TRIM, scored.at):
+            return "worse_after_trim" if self._sharply_worse(scored, rules) else None
+        return "severe" if scored.severe and self.last_severe and not spell.severe else None
 
-    def _sharply_worse(self, rules: Rules) -> bool:
+    def _sharply_worse(self, scored: ScoredPass, rules: Rules) -> bool:
         """Twice running. A trim alone makes a cow walk badly for some days."""
-        limit = max(self.level_at_trim, rules.lame_level - rules.slack) + rules.sharp_rise
-        return len(self.trend.latest) == 2 and min(self.trend.latest) >= limit
-
-    def _evidence_for(self, cause: Cause, scored: ScoredPass) -> list[float]:
-        """A sudden change makes her earlier passes a poor guide, so the trend starts again."""
-        if cause in ("severe", "worse_after_trim"):
-            self.trend.probabilities = list(scored.probabilities)
-            self.trend.weight = min(self.trend.weight, 2.0)
-        return self.trend.probabilities
+        before = rules.lame_level if self.level_at_trim is None else self.level_at_trim
+        limit = max(before, rules.lame_level) + rules.sharp_rise
+        return self.last_level is not None and min(self.last_level, scored.level) >= limit
 
     def _end(self, spell: Spell, outcome: Outcome, at: datetime) -> None:
         spell.outcome, spell.ended_at = outcome, at
-        if outcome == "recovered":
-            spell.probabilities = self.trend.probabilities
-        self.spell = self.suspect_since = None
+        self.spell, self.doubt, self.doubt_since = None, 0.0, None
 
     def _trimmed_within(self, period: timedelta, at: datetime) -> bool:
         return self.trimmed_at is not None and at - self.trimmed_at < period
@@ -159,11 +185,10 @@ class Course:
         if self.trend.last_at is None:
             return "unknown"
         if self.spell is None:
-            near = self._excess(self.trend.level, rules) >= -rules.clearance
-            return "watch" if near or self.excused else "sound"
-        if self.spell.mending_since or self._trimmed_within(limits.RECHECK_AFTER_TRIM, at):
+            return "watch" if self.excused or self.trend.level >= self._limit(rules) else "sound"
+        if self.spell.mending_since or self._trimmed_within(RECHECK_AFTER_TRIM, at):
             return "recovering"
-        return "chronic" if at - self.spell.onset_at >= limits.CHRONIC_AFTER else "new_case"
+        return "chronic" if at - self.spell.onset_at >= CHRONIC_AFTER else "new_case"
 
 
 def replay(entries: Iterable[Entry], rules: Rules) -> tuple[Course, list[Spell]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hoofwatch.gait.traits import SIGNS_OF_LAMENESS, phrase
+from hoofwatch.gait.vocabulary import PHRASES
 from hoofwatch.herd.course import Cause
 
 CAUSES: dict[Cause, str] = {
@@ -15,4 +15,4 @@ CAUSES: dict[Cause, str] = {
 
 def reasons_for(cause: Cause, drivers: Sequence[str]) -> list[str]:
     """`drivers` are trait names, perhaps from an earlier release's scorer."""
-    return [CAUSES[cause], *(phrase(name) for name in drivers if name in SIGNS_OF_LAMENESS)]
+    return [CAUSES[cause], *(PHRASES[name] for name in drivers if name in PHRASES)]

@@ -1,4 +1,8 @@
-"""The thresholds of the alert rules. Levels are expected mobility scores, 0 to 3."""
+"""The thresholds of the alert rules.
+
+A *level* is the log-odds of being lame: 0 is an even chance, -2.2 is 10% and 2.2 is 90%. On that
+scale the scorer's errors are about the same size for sound and lame cows.
+"""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -17,29 +21,31 @@ CHRONIC_AFTER = timedelta(days=14)
 QUIET_AFTER_TRIM = timedelta(days=7)
 RECHECK_AFTER_TRIM = timedelta(days=14)
 RECOVERED_AFTER = timedelta(days=4)
-LONGEST_ONSET = timedelta(days=5)
+LONGEST_ONSET = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Rules:
-    lame_level: float = 1.45  # lame whatever her past; raising it misses cows lame from the start
-    rise: float = 0.6  # over her usual level; raising it makes alerts later
-    rise_floor: float = 0.95  # a rise that stays under this level is only watched
-    severe_level: float = 2.2
-    sharp_rise: float = 0.8  # over her level at a trim, to end its quiet period
-    slack: float = 0.25  # how far short of lame a pass may fall and still back a case
-    clearance: float = 0.35  # how far under lame she must be to be mending, or not watched
+    """A pass counts against a cow by how far it lies above her limit, and for her when below."""
+
+    lame_level: float = -0.5  # no cow's limit is higher; raising it misses those lame on arrival
+    rise: float = 2.0  # her limit lies this far above her usual level; raising it delays alerts
+    lowest_limit: float = -3.5  # a rise that stays below this is too slight to be lameness
+    proof: float = 5.0  # the sum that opens a case; raising it makes alerts later and fewer
+    one_pass: float = 0.7  # the most of that sum that one pass can give, as it may be another cow's
+    clearance: float = 0.7  # how far below her limit she must be to be mending
+    sharp_rise: float = 2.5  # over her level at a trim, or over `lame_level`, to end the quiet
 
     def stricter_by(self, step: float) -> "Rules":
         return replace(
             self,
             lame_level=self.lame_level + step,
             rise=self.rise + step,
-            rise_floor=self.rise_floor + step,
+            lowest_limit=self.lowest_limit + step,
         )
 
 
-STRICTNESS: dict[Sensitivity, float] = {"low": 0.2, "normal": 0.0, "high": -0.15}
+STRICTNESS: dict[Sensitivity, float] = {"low": 0.6, "normal": 0.0, "high": -0.4}
 
 
 def rules_for(sensitivity: Sensitivity) -> Rules:

@@ -84,6 +84,20 @@ def draw_herd(cows: int, days: int, rng: np.random.Generator, case_days: float =
     return herd
 
 
+def add_mild_spells(herd: Herd, rng: np.random.Generator) -> None:
+    """As often as a new case, a cow at 0 goes to 1 for one to three weeks and is never lame."""
+    cows, milkings = herd.mobility.shape
+    weeks = milkings / _milkings(7)
+    for start in rng.integers(0, milkings, round(cows * NEW_CASES_A_WEEK * weeks)):
+        cow = rng.choice(np.flatnonzero(herd.mobility[:, start] == 0))
+        spell = herd.mobility[cow, start : start + _milkings(rng.uniform(7, 21))]
+        np.maximum(spell, 1, out=spell)
+
+
+def milking_time(first_milking: datetime, milking: int) -> datetime:
+    return first_milking + timedelta(days=milking / MILKINGS_A_DAY)
+
+
 def _milkings(days: float) -> int:
     return round(days * MILKINGS_A_DAY)
 

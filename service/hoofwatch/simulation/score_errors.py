@@ -4,7 +4,6 @@ On the log-odds scale a pass reads as the mean for her true score, plus a part t
 cow, plus a part that is new each time. Both are in units of that score's own scatter.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +34,7 @@ class ScoreErrors:
         )
 
 
-def measured_errors(probabilities: Floats, mobility: Ints, cows: Sequence[str]) -> ScoreErrors:
+def measured_errors(probabilities: Floats, mobility: Ints, cows: Ints) -> ScoreErrors:
     """From held-out scores (repeats, walks, 4) of real walks, by one-way analysis of variance."""
     if np.bincount(mobility, minlength=SCORES).min() < 2 or len(set(cows)) == len(cows):
         raise InputError("this takes two walks at every score, and cows that walk more than once")

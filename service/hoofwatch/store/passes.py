@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.herd.calendar import half_day
-from hoofwatch.herd.timeline import level_of
+from hoofwatch.herd.timeline import level_of, log_odds_of
 from hoofwatch.store.media import media_url
 from hoofwatch.store.tables.passes import Pass
 
@@ -52,13 +52,13 @@ def rise_of(session: Session, pass_: Pass, zone: tzinfo) -> float | None:
         .limit(4 * OWN_PASSES)
     )
     levels = [
-        level_of(scores)
+        level_of(log_odds_of(scores))
         for camera_id, version, scores in earlier
         if scores and (camera_id, version) == (pass_.camera_id, pass_.calibration_version)
     ][:OWN_PASSES]
     if len(levels) < FEWEST_OWN_PASSES:
         return None
-    return level_of(pass_.score_probabilities) - statistics.median(levels)
+    return level_of(log_odds_of(pass_.score_probabilities)) - statistics.median(levels)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Reads what the alert rules take, and writes what they make of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
@@ -11,8 +11,16 @@ from sqlalchemy.orm import QueryableAttribute, Session
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.course import Course
-from hoofwatch.herd.rules import RULES_VERSION
-from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
+from hoofwatch.herd.rules import RULES_VERSION, Rules
+from hoofwatch.herd.timeline import (
+    Dismissal,
+    Entry,
+    ScoredPass,
+    Trim,
+    in_order,
+    log_odds_of,
+    probabilities_of,
+)
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.passes import COUNTS
 from hoofwatch.store.tables.cows import Cow
@@ -28,13 +36,16 @@ SCORED_PASS: tuple[QueryableAttribute[Any], ...] = (
     Pass.provisional,
     Pass.vouched,
 )
-"""The columns that make a `ScoredPass`, in its order."""
 
 _COURSE = TypeAdapter(Course)
 
 
-def as_scored(pass_: Pass) -> ScoredPass:
-    return ScoredPass(*(getattr(pass_, column.key) for column in SCORED_PASS))
+def scored_passes(rows: Sequence[Sequence[Any]]) -> list[ScoredPass]:
+    """From rows of `SCORED_PASS`."""
+    log_odds = log_odds_of([row[2] for row in rows]) if rows else []
+    return [
+        ScoredPass(row[0], row[1], its, *row[3:]) for row, its in zip(rows, log_odds, strict=True)
+    ]
 
 
 def ids_of(session: Session, cow_id: str) -> list[str]:
@@ -61,7 +72,7 @@ def entries_after(
         passes = passes.where(Pass.observed_at > after)
     trims = select(Treatment.treated_at).where(Treatment.cow_id.in_(cow_ids))
     entries: list[Entry] = [
-        *(ScoredPass(*row) for row in session.execute(passes)),
+        *scored_passes(session.execute(passes).all()),
         *map(Trim, session.scalars(trims)),
         *(Dismissal(episode.dismissed_at) for episode in episodes if episode.dismissed_at),
     ]
@@ -71,9 +82,11 @@ def entries_after(
 class Diary:
     """One cow's days and weeks from a point on, gathered as her course is followed."""
 
-    def __init__(self, session: Session, cow: Cow, zone: tzinfo, since: datetime | None) -> None:
+    def __init__(
+        self, session: Session, cow: Cow, zone: tzinfo, rules: Rules, since: datetime | None
+    ) -> None:
         """Resumes from the last week that ended before `since`, or with None from her start."""
-        self._session, self._cow, self._zone = session, cow, zone
+        self._session, self._cow, self._zone, self._rules = session, cow, zone, rules
         self._days: dict[date, dict[str, Any]] = {}
         self._weeks: dict[date, dict[str, Any]] = {}
         week = self._week_before(since) if since else None
@@ -91,13 +104,15 @@ class Diary:
         )
 
     def note_day(self, day: date, passes: int) -> None:
-        trend = self.course.trend
+        probabilities = probabilities_of(self.course.log_odds(self._rules))
+        mean = sum(score * p for score, p in enumerate(probabilities))
+        variance = sum((score - mean) ** 2 * p for score, p in enumerate(probabilities))
         self._days[day] = {
             "day": day,
             "passes": passes,
-            "mobility": trend.level,
-            "spread": trend.spread,
-            **self._scores(),
+            "mobility": mean,
+            "spread": variance**0.5,
+            **_scores(probabilities),
         }
 
     def note_week(self, week: date, ends_at: datetime, scored: bool) -> None:
@@ -115,8 +130,7 @@ class Diary:
         self._save_health()
 
     def _scores(self) -> dict[str, Any]:
-        score, probability = verdict(self.course.trend.probabilities)
-        return {"mobility_score": score, "lameness_probability": probability}
+        return _scores(probabilities_of(self.course.log_odds(self._rules)))
 
     # After a change of time zone, a new day or week can share its date with one that is kept.
     def _save_days(self) -> None:
@@ -155,3 +169,8 @@ class Diary:
             **self._scores(),
         )
         self._session.merge(health)
+
+
+def _scores(probabilities: list[float]) -> dict[str, Any]:
+    score, probability = verdict(probabilities)
+    return {"mobility_score": score, "lameness_probability": probability}

@@ -20,7 +20,7 @@ from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.calibrations import CameraCalibration, CameraView, Hold, VetScore
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.timelines import present_id
-from hoofwatch.workers.effects import Effect, effect_of_calibration
+from hoofwatch.workers.effects import Effect, effect_of
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.holds import CAMERA_MOVED, NEW_MODEL, lift, uncalibrate
 from hoofwatch.workers.rescoring import curve_of, rescore
@@ -59,8 +59,8 @@ def propose(service: Service, camera_id: str) -> CameraCalibration:
             cows=len(set(cows)),
             before=agreement([present.apply(walk) for walk in raw], scores),
             after=agreement(held_out_probabilities(raw, scores, cows), scores),
-            effect=effect_of_calibration(
-                service, session, camera_id, curve, _answered_holds(session, camera_id)
+            effect=effect_of(
+                service, session, camera_id, _answered_holds(session, camera_id), curve
             ),
         )
     with service.database.write() as session:

@@ -1,20 +1,20 @@
 """What a calibration, or the release of a hold, would do to the list. Nothing is stored."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from sqlalchemy.orm import Session
 
 from hoofwatch.gait.calibration import Calibration
 from hoofwatch.herd.course import replay
 from hoofwatch.herd.rules import rules_for
-from hoofwatch.herd.timeline import ScoredPass
+from hoofwatch.herd.timeline import ScoredPass, log_odds_of
 from hoofwatch.store.calibrations import is_held
 from hoofwatch.store.tables.calibrations import Hold
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.store.timelines import SCORED_PASS
+from hoofwatch.store.timelines import SCORED_PASS, scored_passes
 from hoofwatch.workers.rescoring import recent_passes
 from hoofwatch.workers.service import Service
 
@@ -30,38 +30,32 @@ class Effect:
     cleared: int
 
 
-def effect_of_calibration(
-    service: Service, session: Session, camera_id: str, curve: Calibration, lifted: list[Hold]
-) -> Effect:
-    def calibrated(scored: ScoredPass, raw: list[float]) -> ScoredPass:
-        return replace(scored, probabilities=curve.apply(raw), calibration_version=None)
-
-    return _effect(service, session, camera_id, lifted, calibrated)
-
-
-def effect_of_release(service: Service, session: Session, hold: Hold) -> Effect:
-    return _effect(service, session, hold.camera_id, [hold], lambda scored, _: scored)
-
-
-def _effect(
+def effect_of(
     service: Service,
     session: Session,
     camera_id: str,
     lifted: list[Hold],
-    change: Callable[[ScoredPass, list[float]], ScoredPass],
+    curve: Calibration | None = None,
 ) -> Effect:
-    passes = recent_passes(service, session, camera_id).where(
-        Pass.cow_id.is_not(None), Pass.moves_state
-    )
+    """Of releasing the `lifted` holds, and of putting any `curve` into force."""
+    passes = recent_passes(service, session, camera_id)
+    passes = passes.where(Pass.cow_id.is_not(None), Pass.moves_state)
     columns: list[Any] = [Pass.cow_id, Pass.held, Pass.raw_probabilities, *SCORED_PASS]
+    rows = session.execute(passes.with_only_columns(*columns)).all()
+    as_is = changed = scored_passes([row[3:] for row in rows])
+    if curve and rows:
+        log_odds = log_odds_of(curve.apply_all(np.array([row[2] for row in rows])))
+        changed = [
+            replace(scored, log_odds=its, calibration_version=None)
+            for scored, its in zip(as_is, log_odds, strict=True)
+        ]
     before: dict[str, list[ScoredPass]] = defaultdict(list)
     after: dict[str, list[ScoredPass]] = defaultdict(list)
-    for cow_id, held, raw, *fields in session.execute(passes.with_only_columns(*columns)):
-        scored = ScoredPass(*fields)
+    for (cow_id, held, *_), old, new in zip(rows, as_is, changed, strict=True):
         if not held:
-            before[cow_id].append(scored)
-        if not held or is_held(lifted, scored.at):
-            after[cow_id].append(change(scored, raw))
+            before[cow_id].append(old)
+        if not held or is_held(lifted, new.at):
+            after[cow_id].append(new)
     rules = rules_for(service.settings.alert_sensitivity)
     was, would_be = (
         {cow_id for cow_id, timeline in timelines.items() if replay(timeline, rules)[0].spell}

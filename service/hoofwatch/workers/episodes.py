@@ -10,14 +10,13 @@ from sqlalchemy.orm import Session
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.herd.course import Spell
 from hoofwatch.herd.reasons import reasons_for
-from hoofwatch.herd.rules import STALE_AFTER, rules_for
-from hoofwatch.herd.timeline import level_of
+from hoofwatch.herd.rules import SEVERE, STALE_AFTER
+from hoofwatch.herd.timeline import log_odds_of, probabilities_of
 from hoofwatch.store.cows import describe_cow
 from hoofwatch.store.events import EventType, emit
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.store.timelines import as_scored
 from hoofwatch.workers.service import Service
 
 STANDING = ("detected", "worsened")
@@ -63,14 +62,14 @@ def _overlap(episode: Episode, spell: Spell) -> bool:
 
 
 def _copy(session: Session, spell: Spell, episode: Episode) -> None:
-    episode.pass_id = spell.evidence.pass_id
+    episode.pass_id = spell.pass_id
     episode.state = spell.outcome
     episode.onset_at = spell.onset_at
     episode.detected_at = spell.detected_at
     episode.worsened_at = spell.worsened_at
     episode.ended_at = spell.ended_at
-    episode.mobility_score, episode.lameness_probability = verdict(spell.probabilities)
-    episode.provisional = spell.evidence.provisional
+    episode.mobility_score, episode.lameness_probability = verdict(probabilities_of(spell.log_odds))
+    episode.provisional = spell.provisional
     episode.reasons = reasons_for(spell.cause, session.get_one(Pass, episode.pass_id).drivers)
 
 
@@ -84,7 +83,6 @@ def review_unidentified(
 ) -> None:
     """A severe pass with no cow is an alert of its own, until somebody says whose it is."""
     now = service.clock()
-    severe_level = rules_for(service.settings.alert_sensitivity).severe_level
     times = [pass_.observed_at for pass_ in passes]
     nameless = select(Episode).where(
         Episode.cow_id.is_(None), Episode.detected_at.between(min(times), max(times))
@@ -96,9 +94,7 @@ def review_unidentified(
             if episode and episode.state == "open":
                 _hand_over(episode, pass_)
             continue
-        counts = pass_.moves_state and not pass_.held
-        scores = pass_.score_probabilities
-        if counts and scores and level_of(scores) >= severe_level:
+        if pass_.moves_state and not pass_.held and pass_.mobility_score == SEVERE:
             episode = _open_unidentified(session, pass_, episode, now)
         elif episode and episode.state == "open":
             _retract(episode, now)
@@ -120,8 +116,8 @@ def _open_unidentified(
     if not is_recent(pass_.observed_at, now) or (episode and episode.dismissed_at):
         return episode
     episode = episode or Episode()
-    seen = as_scored(pass_)
-    _copy(session, Spell(seen.at, seen.at, "severe", seen, list(seen.probabilities)), episode)
+    at, log_odds = pass_.observed_at, log_odds_of(pass_.score_probabilities or [])
+    _copy(session, Spell(at, at, "severe", pass_.id, pass_.provisional, log_odds), episode)
     session.add(episode)
     session.flush()
     return episode

@@ -38,14 +38,14 @@ def refresh_cow(
     `quietly` sends no event now: whatever is still news goes out with her next pass.
     """
     cow = session.get_one(Cow, cow_id)
+    zone, rules = service.settings.timezone, rules_for(service.settings.alert_sensitivity)
     if cow.merged_into:  # her episodes are left for the cow that she now is
-        Diary(session, cow, service.settings.timezone, None).save()
+        Diary(session, cow, zone, rules, None).save()
         return
-    diary = Diary(session, cow, service.settings.timezone, since)
+    diary = Diary(session, cow, zone, rules, since)
     episodes = episodes_of(session, cow_id)
     entries = entries_after(session, ids_of(session, cow_id), episodes, diary.resumes_after)
-    rules = rules_for(service.settings.alert_sensitivity)
-    spells = list(_follow(diary, entries, rules, service.settings.timezone))
+    spells = list(_follow(diary, entries, rules, zone))
     diary.save()
 
     now = service.clock()

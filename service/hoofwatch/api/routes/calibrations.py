@@ -14,7 +14,7 @@ from hoofwatch.gait.calibration import Calibration
 from hoofwatch.store.cameras import find_camera
 from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
 from hoofwatch.workers import calibrating
-from hoofwatch.workers.effects import Effect, effect_of_release
+from hoofwatch.workers.effects import Effect, effect_of
 from hoofwatch.workers.holds import release
 
 router = APIRouter(tags=["calibration"])
@@ -109,7 +109,8 @@ def list_holds(
 def preview_release(service: ServiceDep, hold_id: str) -> Effect:
     """What releasing it would do to the list."""
     with service.database.read() as session:
-        return effect_of_release(service, session, found(session.get(Hold, hold_id), "hold"))
+        hold = found(session.get(Hold, hold_id), "hold")
+        return effect_of(service, session, hold.camera_id, [hold])
 
 
 @router.post("/holds/{hold_id}/release", dependencies=[ADMIN])
