@@ -151,10 +151,17 @@ def _csv_lines(text: str, name: str, separator: str) -> Iterator[_Line]:
     line = 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, [_unwrapped(cell.strip()) for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}: line {line} has a stray or unclosed quote ({error})") from None
+
+
+def _unwrapped(cell: str) -> str:
+    """Exports write ="007" or '007 to stop a spreadsheet from dropping the zeros."""
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and cell[1:].isdecimal() else cell
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Iterator[_Line]]:

@@ -70,7 +70,7 @@ def draw_light(rng: np.random.Generator) -> Light:
 def draw_flanks(
     hide: Hide, light: Light, rng: np.random.Generator, frames: int = FRAMES
 ) -> list[Image]:
-    """One pass behind a rail and its posts, each frame warped by landmarks that are a little off."""
+    """One pass behind a rail and its posts, each frame warped by imperfect landmarks."""
     scene = _lit(hide, light, rng)
     rail = int(rng.uniform(38, 48))
     scene[rail : rail + 3] = np.array([[130], [90], [60]], np.float32)

@@ -133,7 +133,7 @@ def _is_the_named_cow(
 ) -> bool:
     """A recording of one cow may show others too. Her first pass is taken on trust."""
     hers = select(Pass.id).where(Pass.recording_id == pass_.recording_id, Pass.vouched)
-    if cow is None or not session.scalar(hers.where(Pass.cow_id == cow.id).limit(1)):
+    if not (cow and pass_.recording_id and session.scalar(hers.filter_by(cow_id=cow.id).limit(1))):
         return True
     if any(other.cow_id == cow.id for other in beside) or evidence.flank is None:
         return False

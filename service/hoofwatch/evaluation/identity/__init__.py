@@ -1,0 +1,1 @@
+"""How well cows are told apart."""
