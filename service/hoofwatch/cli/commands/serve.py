@@ -17,7 +17,6 @@ def serve(
 ) -> None:
     """Run the API, the dashboard, the cameras and the webhooks."""
     from hoofwatch.api import server
-    from hoofwatch.web.app import build_app
     from hoofwatch.settings import load_settings
     from hoofwatch.web.app import build_app
     from hoofwatch.workers.logs import start_logging
