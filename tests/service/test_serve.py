@@ -19,7 +19,9 @@ HEAVY = {"apprise", "numba", "onnxruntime", "openpyxl", "scipy", "sklearn", "tor
 
 
 def test_a_first_start_serves_delivers_and_stops_cleanly(tmp_path, database_url, receiver):
-    served = Served(tmp_path / "data", database_url=database_url, api_key="", min_free_gb=0)
+    served = Served(
+        tmp_path / "data", database_url=database_url, api_key="", log_level="debug", min_free_gb=0
+    )
     served.client.headers.pop("Authorization")
     with served:
         assert served.client.get("/healthz").json() == {"status": "ok"}
@@ -27,6 +29,7 @@ def test_a_first_start_serves_delivers_and_stops_cleanly(tmp_path, database_url,
         key = (tmp_path / "data" / "admin.key").read_text().strip()
         served.client.headers.update(bearer(key))
         webhook = subscribe(served.client, f"{receiver.url}?token=t0ken")
+        served.client.post("/v1/webhooks", json={"url": "tgrm://t0ken"})
         served.client.post(f"/v1/webhooks/{webhook['id']}/test")
         assert wait_for(receiver.accepted)[0].verified(webhook["secret"])["type"] == "webhook.test"
         delivered = 'hoofwatch_deliveries{state="delivered"} 1.0'
@@ -34,7 +37,7 @@ def test_a_first_start_serves_delivers_and_stops_cleanly(tmp_path, database_url,
         with pytest.raises(httpx.ConnectError):  # it listens on one loopback address only
             httpx.get(f"http://127.0.0.2:{served.port}/healthz", trust_env=False)
         assert served.stop() == 0
-    assert {json.loads(line)["level"] for line in served.log.splitlines()} == {"info"}
+    assert {json.loads(line)["level"] for line in served.log.splitlines()} <= {"debug", "info"}
     assert not any(secret in served.log for secret in (key, webhook["secret"], "t0ken"))
 
 

@@ -5,8 +5,8 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-# These log whole URLs, which can hold a receiver's token, or chatter at every start.
-QUIET_LOGGERS = ("alembic", "httpcore", "httpx", "numba", "uvicorn")
+CHATTY_LOGGERS = ("alembic", "numba", "uvicorn")
+URL_LOGGERS = ("apprise", "httpcore", "httpx")  # a receiver's URL can hold its token
 
 
 class JsonFormatter(logging.Formatter):
@@ -29,5 +29,7 @@ def start_logging(level: str) -> None:
     handler.setFormatter(plain if sys.stderr.isatty() else JsonFormatter())
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for name in QUIET_LOGGERS:
+    for name in CHATTY_LOGGERS:
         logging.getLogger(name).setLevel(logging.WARNING)
+    for name in URL_LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL)

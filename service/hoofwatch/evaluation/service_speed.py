@@ -1,0 +1,78 @@
+"""Times the service's own plumbing through the installed command, on loopback."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+
+from hoofwatch.evaluation.testbed.receiver import Receiver
+from hoofwatch.evaluation.testbed.served import HOOFWATCH, Served, environment
+from hoofwatch.evaluation.testbed.waiting import wait_for
+
+STARTS = 5
+EVENTS = 100
+
+
+def time_service() -> Iterator[tuple[str, list[float]]]:
+    """What was timed, and the seconds of each try."""
+    with tempfile.TemporaryDirectory() as folder, Receiver() as receiver:
+        data_dir = Path(folder, "data")
+        yield "--help", [_time_command(data_dir, "--help") for _ in range(STARTS)]
+        with Served(data_dir, min_free_gb=0) as served:
+            stops, starts = zip(
+                *((_time(served.stop), _time(served.start)) for _ in range(STARTS)), strict=True
+            )
+            yield "serve, until /healthz answers", list(starts)
+            yield "SIGTERM, until it has exited", list(stops)
+            yield from _time_deliveries(served, receiver)
+            yield "keys list", [_time_command(data_dir, "keys", "list")]
+
+
+def time_backups(data_dir: Path) -> Iterator[tuple[str, list[float]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = str(Path(folder, "farm.zip"))
+        yield "backup", [_time_command(data_dir, "backup", file)]
+        yield "restore", [_time_command(Path(folder, "data"), "restore", file)]
+
+
+def summary(seconds: list[float]) -> str:
+    if len(seconds) == 1:
+        return f"{seconds[0]:.2f} s"
+    return f"median {median(seconds):.2f} s, worst of {len(seconds)} {max(seconds):.2f} s"
+
+
+def _time_deliveries(served: Served, receiver: Receiver) -> Iterator[tuple[str, list[float]]]:
+    since = datetime.now(UTC).isoformat()
+    hook = served.client.post(
+        "/v1/webhooks", json={"url": receiver.url, "events": ["webhook.test"]}
+    )
+    path = f"/v1/webhooks/{hook.json()['id']}"
+    delays = []
+    for sent in range(EVENTS):
+        time.sleep(0.02 * (sent % 11))  # so that events fall at every point between two polls
+        asked_s = time.monotonic()
+        served.client.post(f"{path}/test").raise_for_status()
+        delays.append(_arrival_s(receiver, sent + 1) - asked_s)
+    yield "a request that commits an event, until it arrives", delays
+    wait_for(lambda: not served.client.get(f"{path}/deliveries?state=pending").json()["items"])
+    asked_s = time.monotonic()
+    served.client.post(f"{path}/replay", json={"since": since}).raise_for_status()
+    yield f"a backlog of {EVENTS} events", [_arrival_s(receiver, 2 * EVENTS) - asked_s]
+
+
+def _arrival_s(receiver: Receiver, count: int) -> float:
+    return wait_for(lambda: receiver.received[count - 1 :])[0].arrived_s
+
+
+def _time_command(data_dir: Path, *arguments: str) -> float:
+    command, env = [HOOFWATCH, *arguments], environment(data_dir, min_free_gb=0)
+    return _time(lambda: subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL))
+
+
+def _time(action: Callable[[], object]) -> float:
+    started_s = time.monotonic()
+    action()
+    return time.monotonic() - started_s
