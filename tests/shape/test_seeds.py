@@ -13,7 +13,7 @@ from hoofwatch.shape.polygon import (
     simplified,
 )
 from hoofwatch.shape.raster import mask_of
-from hoofwatch.shape.seed_fit import fit_seed
+from hoofwatch.shape.seed_fit import fit_seed, unit_seed
 from hoofwatch.shape.seeds import REJECTED, Seeder
 
 SQUARE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
@@ -80,13 +80,34 @@ def test_a_seed_that_runs_the_wrong_way_is_refused():
         fit_seed(SQUARE[::-1], CIRCLE)
 
 
-def test_automatic_seeds_sort_three_kinds_of_figure():
-    rng = np.random.default_rng(1)
-    figures = [draw_figure(kind, draw_sizes(rng), rng) for kind in KINDS for _ in range(5)]
+@pytest.mark.parametrize("seed", range(3))
+def test_automatic_seeds_are_one_figure_of_each_kind(seed):
+    rng = np.random.default_rng(seed)
+    figures = [draw_figure(kind, draw_sizes(rng), rng) for kind in KINDS for _ in range(4)]
+    contours = [contour_of(photograph(figure, rng)) for figure in figures]
+    sources = [
+        np.argmin([cdist(chosen, contour).min(axis=1).max() for contour in contours])
+        for chosen in Seeder(contours).choose(3)
+    ]
+    assert sorted(source // 4 for source in sources) == [0, 1, 2]
+
+
+def test_each_seed_settles_on_its_groups_mean():
+    shapes = [SQUARE * (110, 90), SQUARE * (90, 110), ARROW, 2 * ARROW]
+    seeder = Seeder([evenly_spaced(shape, 400) for shape in shapes])
+    grouping = seeder.settle([SQUARE * (1.1, 1), ARROW * (1.2, 1)])
+    assert list(grouping.groups) == [0, 0, 1, 1]
+    assert np.allclose(grouping.seeds[1], unit_seed(ARROW), atol=3e-3)
+    assert np.allclose(grouping.seeds[0], unit_seed(SQUARE), atol=1e-2)
+
+
+def test_a_seed_sheds_a_needless_corner_only_when_asked():
+    rng = np.random.default_rng(0)
+    figures = [draw_figure("square pet", np.ones(3), rng) for _ in range(6)]
     seeder = Seeder([contour_of(photograph(figure, rng)) for figure in figures])
-    groups = seeder.settle(seeder.choose(3), simplify=True).groups.reshape(3, 5)
-    assert (groups == groups[:, :1]).all()
-    assert sorted(groups[:, 0]) == [0, 1, 2]
+    seed = np.insert(figures[0], 1, figures[0][:2].mean(axis=0), axis=0)
+    assert len(seeder.settle([seed]).seeds[0]) == len(seed)
+    assert len(seeder.settle([seed], simplify=True).seeds[0]) == len(seed) - 1
 
 
 def test_a_rejected_silhouette_stays_out_of_the_next_seed():

@@ -88,8 +88,8 @@ class Seeder:
             return mean
         simpler = unit_seed(simplified(mean, TOLERANCE))
         own = replace(self, contours=[self.contours[member] for member in members.tolist()])
-        worsening = own.group([simpler]).scores.sum() / grouping.scores[members].sum()
-        return simpler if worsening < _OVERSIMPLIFIED else mean
+        limit = _OVERSIMPLIFIED * grouping.scores[members].sum()
+        return simpler if own.group([simpler]).scores.sum() < limit else mean
 
 
 def _alike(seed: Floats, other: Floats) -> bool:
