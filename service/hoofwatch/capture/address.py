@@ -3,29 +3,42 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from hoofwatch.errors import InputError
 
 Kind = Literal["rtsp", "http", "usb", "folder"]
 
-_HOST = r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
-# Passwords hold any punctuation, so the login runs to the last @ that a host follows. The first
-# branch is for cameras that take their password in the query, where it may hold an @ too.
-_URL = re.compile(
-    rf"(?P<scheme>rtsps?|https?)://(?:(?={_HOST}/[^@]*=)|(?P<login>.*)@|)"
-    rf"(?P<host>{_HOST})(?P<rest>[/?][^\s]*)?",
-    re.IGNORECASE | re.ASCII,
-)
-_LOGIN_THEN_QUERY = re.compile(rf"\w+://(?P<login>[^/]*)@(?P<host>{_HOST})(?P<rest>/[^@\s]*=\S*)")
+_SCHEMES: dict[str, Kind] = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http"}
+_PLACE = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?([/?]\S*)?", re.ASCII)
 _USB = re.compile(r"/dev/(video\d+|v4l/by-(id|path)/\w[\w.:-]*)", re.ASCII)
 _HIDDEN = "***"
 
 
+class _Url(NamedTuple):
+    scheme: str
+    login: str
+    place: str  # host, port, path and query
+
+
+def _parse(source: str) -> _Url | None:
+    """People paste passwords unescaped, so the login runs to the last @ that a host follows."""
+    scheme, _, tail = source.partition("://")
+    if scheme.lower() not in _SCHEMES:
+        return None
+    for at in reversed([-1, *(at for at, letter in enumerate(tail) if letter == "@")]):
+        login, place = tail[: max(0, at)], tail[at + 1 :]
+        # Some cameras take their password in the query, where an @ is followed by a bare word.
+        in_query = "=" in login.partition("/")[2] and not set(place) & set(".:/")
+        if _PLACE.fullmatch(place) and not in_query:
+            return _Url(scheme.lower(), login, place)
+    return None
+
+
 def kind_of(source: str) -> Kind | None:
-    if url := _URL.fullmatch(source):
-        return "rtsp" if url["scheme"].lower().startswith("rtsp") else "http"
+    if url := _parse(source):
+        return _SCHEMES[url.scheme]
     if _USB.fullmatch(source):
         return "usb"
     return "folder" if source.startswith("/") else None
@@ -43,31 +56,27 @@ def check_source(source: str, folders: Sequence[Path]) -> None:
         Path(source).resolve().is_relative_to(folder.resolve()) for folder in folders
     ):
         raise InputError(
-            "source: a watched folder must be inside one that the setting "
-            f"HOOFWATCH_CAMERA_FOLDERS names ({', '.join(map(str, folders))})"
+            f"source: a watched folder must be inside {' or '.join(map(str, folders))}; "
+            "the setting HOOFWATCH_CAMERA_FOLDERS allows others"
         )
-    if kind != "folder" and f":{_HIDDEN}@" in source:
-        raise InputError(f"source: holds {_HIDDEN} in place of the password; type it in full")
+    if f":{_HIDDEN}@" in source or source.endswith(f"={_HIDDEN}"):
+        raise InputError(f"source: holds {_HIDDEN} in place of a hidden part; type it in full")
 
 
 def url_to_open(source: str) -> str:
     """The address with its login escaped, whether or not the user escaped it."""
-    scheme, login, host, rest = _parts(source)
-    escaped = ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
-    return f"{scheme}://{escaped}{'@' if login else ''}{host}{rest}"
+    url = _parse(source)
+    assert url is not None
+    login = ":".join(quote(unquote_to_bytes(part), safe="") for part in url.login.split(":", 1))
+    return f"{url.scheme}://{login and login + '@'}{url.place}"
 
 
 def redact(source: str) -> str:
     """Hides the password, and everything after the first `=`, where other cameras put it."""
-    if not _URL.fullmatch(source):
+    url = _parse(source)
+    if url is None:
         return source
-    scheme, login, host, rest = _parts(source)
-    user = f"{login.partition(':')[0] if ':' in login else ''}:{_HIDDEN}@" if login else ""
-    path, equals, _ = rest.partition("=")
-    return f"{scheme}://{user}{host}{path}{equals and equals + _HIDDEN}"
-
-
-def _parts(source: str) -> tuple[str, str, str, str]:
-    url = _LOGIN_THEN_QUERY.fullmatch(source) or _URL.fullmatch(source)
-    assert url is not None
-    return source.partition(":")[0].lower(), url["login"] or "", url["host"], url["rest"] or ""
+    user, colon, _ = url.login.partition(":")
+    login = url.login and f"{colon and user}:{_HIDDEN}@"
+    place, equals, _ = url.place.partition("=")
+    return f"{url.scheme}://{login}{place}{equals and equals + _HIDDEN}"

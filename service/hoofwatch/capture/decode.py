@@ -1,6 +1,9 @@
 """From FFmpeg's packets to upright pictures, for files and cameras alike."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import cv2
@@ -48,6 +51,7 @@ class Decoder:
     """Decodes a container's main video stream on the calling thread. Errors do not name it."""
 
     def __init__(self, container: InputContainer) -> None:
+        self._container = container
         self.stream = _video_stream(container)
         self.stream.codec_context.thread_count = 1
         self.stream.codec_context.options = dict(PIXEL_LIMIT)
@@ -58,10 +62,16 @@ class Decoder:
         self._orientation: Orientation | None = None
         self._reformatter = VideoReformatter()
 
-    def decode(self, packet: "av.Packet[av.VideoStream]") -> list[av.VideoFrame] | None:
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        """Those of every stream."""
+        # PyAV raises this at the very end if a stream has appeared since the start.
+        with suppress(IndexError):
+            yield from self._container.demux()
+
+    def decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame] | None:
         """The frames that this packet completes, or None if it is too damaged to decode."""
         try:
-            return packet.decode()
+            return self.stream.decode(packet)
         except av.FFmpegError:
             return None
 
@@ -96,4 +106,5 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
 
 
 def _pixels(plane: VideoPlane) -> Image:
-    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)  # type: ignore[call-overload]
+    return np.asarray(rows[:, : plane.width])

@@ -46,7 +46,7 @@ class VideoWriter:
         height, width = bgr.shape[0] // 2 * 2, bgr.shape[1] // 2 * 2
         if self._count == 0:
             self._stream.width, self._stream.height = width, height
-        planes = cv2.cvtColor(bgr[:height, :width], cv2.COLOR_BGR2YUV_I420)
+        planes: Image = cv2.cvtColor(bgr[:height, :width], cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         time_s = self._count / self._fps if time_s is None else time_s
         self._tick = max(self._tick + 1, round(time_s * _TICKS_PER_S))

@@ -19,7 +19,6 @@ _SIGNATURES = {
     "png": (0, b"\x89PNG"),
     "webp": (8, b"WEBP"),
     "bmp": (0, b"BM"),
-    "tiff": (0, (b"II*\0", b"MM\0*")),
 }
 
 
@@ -39,7 +38,7 @@ def read_still(source: Path | bytes, name: str | None = None) -> Image:
         raise InputError(f"{name}: is larger than {MAX_STILL_BYTES >> 20} MB")
     codec = _codec(data)
     if codec is None:
-        cause = "is not a JPEG, PNG, WebP, BMP or TIFF picture" if data else "is empty"
+        cause = "is not a JPEG, PNG, WebP or BMP picture" if data else "is empty"
         raise InputError(f"{name}: {cause}")
     try:
         frame = _decode(codec, data)

@@ -3,6 +3,7 @@
 LONGEST_GAP_S = 600.0  # a recorder that stops between cows leaves gaps; a longer one is a fault
 _OUT_OF_ORDER_STEPS = 4
 _SHORTEST_STEP_S = 1e-3
+_PAUSE_S = 0.5
 
 
 class Timeline:
@@ -29,3 +30,22 @@ class Timeline:
                 self._offset_s = time_s - stamp_s
         self._time_s, self._stamp_s = time_s, stamp_s
         return time_s
+
+
+class Metronome:
+    """The time between frames, judged from their arrivals with the jitter smoothed out."""
+
+    def __init__(self, fps: float) -> None:
+        self._usual_s = 1 / fps
+        self._beat_at: float | None = None
+
+    def step_s(self, arrived_at: float) -> float:
+        last_at = arrived_at - self._usual_s if self._beat_at is None else self._beat_at
+        late_s = arrived_at - last_at - self._usual_s
+        if late_s > _PAUSE_S:
+            step_s = arrived_at - last_at
+        else:
+            step_s = max(self._usual_s + 0.2 * late_s, _SHORTEST_STEP_S)
+            self._usual_s = max(self._usual_s + 0.02 * late_s, _SHORTEST_STEP_S)
+        self._beat_at = last_at + step_s
+        return step_s

@@ -54,7 +54,7 @@ def read_frames(path: Path, name: str | None = None) -> Iterator[Frame]:
         # AVI stores decoding times only, and FFmpeg's guess at the others is out of order.
         by_decoding_time = container.format.name == "avi"
         ending = _Ending()
-        for decoded in _decoded(container, decoder, ending):
+        for decoded in _decoded(decoder, ending):
             stamp = decoded.dts if by_decoding_time else decoded.pts
             stamp_s = None if stamp is None else stamp * float(decoder.stream.time_base or 0)
             index, time_s = index + 1, timeline.place(stamp_s, 1 / decoder.fps)
@@ -108,11 +108,9 @@ class _Ending:
     damaged: bool = False
 
 
-def _decoded(
-    container: InputContainer, decoder: Decoder, ending: _Ending
-) -> Iterator[av.VideoFrame]:
+def _decoded(decoder: Decoder, ending: _Ending) -> Iterator[av.VideoFrame]:
     try:
-        for packet in container.demux():
+        for packet in decoder.packets():
             if packet.pts is not None:
                 end_s = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                 ending.reached_s = max(ending.reached_s, end_s)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.store.events import emit
-from hoofwatch.store.problems import CAMERA_OFFLINE, open_problem, raise_problem, resolve_problem
+from hoofwatch.store.problems import CAMERA_OFFLINE, open_problems, raise_problem, resolve_problem
 from hoofwatch.store.tables.sources import Camera
 
 LEASE_JOB = "cameras"
@@ -45,7 +45,8 @@ def announce_new_size(session: Session, camera: Camera, change: str, at: datetim
 
 def remove_camera(session: Session, camera: Camera, at: datetime) -> None:
     camera.removed, camera.source, camera.state = True, "", "offline"
-    if offline := open_problem(session, CAMERA_OFFLINE, camera.id):
-        offline.resolved_at = at  # without `camera.online`, which would not be true
-    for kind in (BAD_VIEW, OVERLOADED):
-        resolve_problem(session, kind, camera.id, at)
+    for problem in open_problems(session):
+        if (problem.subject, problem.kind) == (camera.id, CAMERA_OFFLINE):
+            problem.resolved_at = at  # without `camera.online`, which would not be true
+        elif problem.subject == camera.id:
+            resolve_problem(session, problem.kind, camera.id, at)

@@ -42,7 +42,8 @@ class CameraAlerts:
         status.width, status.height = status.width or before.width, status.height or before.height
         camera.status = status.model_dump()
         if state == "offline":
-            return cameras.set_offline(session, camera, status.detail or "it sends no frames", at)
+            cameras.set_offline(session, camera, status.detail or "it sends no frames", at)
+            return
         cameras.set_online(session, camera, at)
         if before.width and (before.width, before.height) != (status.width, status.height):
             change = f"{before.width}x{before.height} to {status.width}x{status.height}"

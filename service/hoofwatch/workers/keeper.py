@@ -94,8 +94,9 @@ class Keeper:
             self._refused.add(path)
             message = f"Some passes could not be stored, and are kept in {self._spool.folder}."
             with self._service.database.write() as session:
-                return raise_problem(session, UNSTORED, "", message, self._service.clock())
-        path.unlink(missing_ok=True)
+                raise_problem(session, UNSTORED, "", message, self._service.clock())
+        else:
+            path.unlink(missing_ok=True)
 
     def _store(self, live: LivePass) -> None:
         with self._service.database.read() as session:

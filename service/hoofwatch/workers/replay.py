@@ -40,8 +40,9 @@ def replay(job: ReplayJob, send: Send, _: threading.Event) -> None:
     try:
         _find_passes(job, send)
     except InputError as error:
-        return send(Ended(str(error)))
-    send(Ended(None))
+        send(Ended(str(error)))
+    else:
+        send(Ended(None))
 
 
 def _find_passes(job: ReplayJob, send: Send) -> None:

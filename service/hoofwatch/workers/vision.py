@@ -32,11 +32,11 @@ Feed = Callable[[], Iterator["Frame"]]
 def make_pipeline(models_dir: Path | None, lane: Lane | None) -> Tracker:
     from hoofwatch.workers.pipeline import Pipeline
 
-    return Pipeline(_models(models_dir), lane=lane)
+    return Pipeline(load_models(models_dir), lane=lane)
 
 
 @cache
-def _models(folder: Path | None) -> Models:
+def load_models(folder: Path | None) -> Models:
     from hoofwatch.workers.pipeline import Models
 
     return Models.load(folder)

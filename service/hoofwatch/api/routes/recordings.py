@@ -16,11 +16,12 @@ from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.errors import InputError
 from hoofwatch.store.cameras import find_camera
+from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.tables.sources import Recording
 from hoofwatch.workers.service import Service
 from hoofwatch.workers.uploads import Upload, accept, staging
 
-_CLOCK_SLACK = timedelta(hours=1)
+_CLOCK_SLACK = timedelta(days=1)
 
 router = APIRouter(tags=["recordings"])
 
@@ -73,9 +74,11 @@ def _accept(service: Service, form: ReceivedForm) -> RecordingReply:
         given = RecordingForm.model_validate(form.fields | {"file": form.file_name})
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
-    if given.recorded_at and given.recorded_at > service.clock() + _CLOCK_SLACK:
-        raise InputError("recorded_at: is in the future")
+    now = service.clock()
     with service.database.read() as session:
+        ahead = given.recorded_at and given.recorded_at > now + _CLOCK_SLACK
+        if ahead and not clock_is_wrong(session, now):
+            raise InputError("recorded_at: is in the future")
         camera = find_camera(session, given.camera) if given.camera else None
     if given.camera and not camera:
         raise InputError(f"camera: none has the id or name {given.camera!r}")
