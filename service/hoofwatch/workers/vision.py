@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hoofwatch.workers.finished import FinishedPass
     from hoofwatch.workers.pipeline import Models
 
-Lane = Sequence[tuple[float, float]]  # a polygon, in shares of the picture's width and height
+Lane = Sequence[Sequence[float]]  # a polygon, in shares of the picture's width and height
 
 
 class Tracker(Protocol):
@@ -32,7 +32,7 @@ Feed = Callable[[], Iterator["Frame"]]
 def make_pipeline(models_dir: Path | None, lane: Lane | None) -> Tracker:
     from hoofwatch.workers.pipeline import Pipeline
 
-    return Pipeline(load_models(models_dir), lane=lane)
+    return Pipeline(load_models(models_dir), lane=[(x, y) for x, y in lane] if lane else None)
 
 
 @cache

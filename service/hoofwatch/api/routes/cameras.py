@@ -26,7 +26,7 @@ MIN_LANE_AREA = 0.01
 router = APIRouter(tags=["cameras"])
 
 
-def _encloses_something(lane: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _encloses_something(lane: list[list[float]]) -> list[list[float]]:
     edges = zip(lane, [*lane[1:], lane[0]], strict=True)
     if abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)) / 2 < MIN_LANE_AREA:
         raise ValueError(
@@ -38,7 +38,7 @@ def _encloses_something(lane: list[tuple[float, float]]) -> list[tuple[float, fl
 State = Literal["connecting", "online", "offline"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Lane = Annotated[
-    list[tuple[Share, Share]],
+    list[Annotated[list[Share], Field(min_length=2, max_length=2)]],
     Field(
         min_length=3,
         max_length=64,
@@ -77,7 +77,7 @@ class CameraReply(CameraHealth, Reply):
     source: str
     """With its password hidden."""
     state: State
-    lane: list[tuple[float, float]] | None
+    lane: list[list[float]] | None
 
     @classmethod
     def of(cls, camera: Camera) -> Self:

@@ -15,7 +15,7 @@ class Camera(Base):
     id: Mapped[Id]
     name: Mapped[str]
     source: Mapped[str]  # may hold a password: show it through `capture.address.redact`
-    lane: Mapped[list[tuple[float, float]] | None] = mapped_column(JSON(none_as_null=True))
+    lane: Mapped[list[list[float]] | None] = mapped_column(JSON(none_as_null=True))
     removed: Mapped[bool] = mapped_column(default=False)  # the row stays, for its passes
     state: Mapped[str] = mapped_column(default="connecting")  # connecting, online or offline
     status: Mapped[dict[str, Any]] = mapped_column(default=dict)  # a `workers.status.CameraStatus`
