@@ -11,6 +11,8 @@ from hoofwatch.web.pages import cow, door, herd, passes, reports, review, scorin
 from hoofwatch.web.rendering import make_templates, render
 from hoofwatch.workers.service import Service
 
+PARTS = (today, cow, passes, herd, review, scoring, reports, set_up)
+
 
 class _Files(StaticFiles):
     """A browser may keep these, and asks each time whether a new release has changed them."""
@@ -27,7 +29,7 @@ def build_app(service: Service, *, simulated: bool = False) -> FastAPI:
     app.mount("/static", _Files(packages=[("hoofwatch.web", "static")]))
     app.mount("/swagger", _Files(packages=[("fastapi_offline", "static")]))
     app.include_router(door.router, include_in_schema=False)
-    for part in (today, cow, passes, herd, review, scoring, reports, set_up):
+    for part in PARTS:
         app.include_router(
             part.router, include_in_schema=False, dependencies=[Depends(door.ask_for_log_in)]
         )

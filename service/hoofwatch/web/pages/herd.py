@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import ColumnElement, SQLColumnExpression, case, func, or_, select
 
+from hoofwatch.api.auth import TREAT
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
@@ -109,6 +110,6 @@ def _by_week(rows: Iterable[WeekPrevalence]) -> dict[date, tuple[int, int]]:
     return totals
 
 
-@router.get("/import")
+@router.get("/import", dependencies=[TREAT])
 def import_page(request: Request) -> Response:
     return render(request, "import.html")

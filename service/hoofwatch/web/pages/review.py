@@ -55,7 +55,7 @@ def unsure_page(request: Request, service: ServiceDep, page: PageNumber = 1) -> 
         select(Pass, Sighting)
         .join_from(Pass, Sighting)
         .where(Pass.observed_at >= service.clock() - UNSURE_FOR, ~Pass.vouched)
-        .where(Sighting.method.in_(("unsure", "conflict")), Pass.picture.is_not(None))
+        .where(Pass.cow_id.is_(None), Pass.picture.is_not(None))
         .order_by(Pass.observed_at.desc(), Pass.id.desc())
     )
     with service.database.read() as session:
