@@ -1,4 +1,4 @@
-"""A farmer's jobs, done on a phone. `watched_page` also fails on console errors and stray requests."""
+"""A farmer's jobs, done on a phone. Each also fails on a console error or a stray request."""
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
+from hoofwatch.gait.vocabulary import REASONS
 from hoofwatch.herd.matching import Doubt
 from hoofwatch.herd.rules import State
 from hoofwatch.herd.treatments import Finding, Foot
@@ -92,12 +93,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(part: float | None, whole: float = 1) -> str:
-    return f"{part / whole:.0%}" if part is not None and whole else "\N{EN DASH}"
+    """Rounding never turns nearly all into all, or a few into none."""
+    if part is None or not whole:
+        return "\N{EN DASH}"
+    share = part / whole
+    return ">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def why_unscored(reason: str) -> str:
+    return REASONS.get(reason, reason.replace("_", " "))
 
 
 def sentence(text: str) -> str:
-    """Makes a name such as `too_short`, or a phrase, fit to stand alone."""
-    return (text[:1].upper() + text[1:]).replace("_", " ").replace("side on", "side-on")
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
 
 
 def short_date(day: date) -> str:
