@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hoofwatch.arrays import Floats, kernel
+from hoofwatch.arrays import Floats
+from hoofwatch.gait.curves import smoothed
 from hoofwatch.gait.legs import sort_legs
 from hoofwatch.gait.walk import Walk
 from hoofwatch.shape import skeleton
@@ -30,12 +31,6 @@ def clean_with_phases(walk: Walk) -> tuple[Walk, Floats]:
     return Walk(walk.times_s, smoothed(walk.times_s, keypoints, SMOOTHING_S)), phases
 
 
-def smoothed(times_s: Floats, values: Floats, width_s: float) -> Floats:
-    """Gaussian-weighted local lines through (frames, ...) values, so uneven times add no bias."""
-    flat = np.ascontiguousarray(values.reshape(len(values), -1), dtype=np.float64)
-    return _local_lines(times_s, flat, width_s).reshape(values.shape)
-
-
 def _without_spikes(times_s: Floats, poses: Floats) -> Floats:
     step_s = np.median(np.diff(times_s))
     reach = int(np.clip(round(SPIKE_REACH_S / step_s), 1, 8))
@@ -44,20 +39,3 @@ def _without_spikes(times_s: Floats, poses: Floats) -> Floats:
     medians = np.sort(windows, axis=-1)[..., reach]
     spikes = np.linalg.norm(poses - medians, axis=-1, keepdims=True) > max(SPIKE, TURNING * step_s)
     return np.where(spikes, medians, poses)
-
-
-@kernel
-def _local_lines(times_s: Floats, values: Floats, width_s: float) -> Floats:
-    result = np.zeros_like(values)
-    firsts = np.searchsorted(times_s, times_s - 3 * width_s)
-    lasts = np.searchsorted(times_s, times_s + 3 * width_s, side="right")
-    for frame in range(len(times_s)):
-        offsets = (times_s[firsts[frame] : lasts[frame]] - times_s[frame]) / width_s
-        weights = np.exp(-0.5 * offsets**2)
-        weights *= (weights * offsets**2).sum() + 1e-9 - offsets * (weights * offsets).sum()
-        weights /= weights.sum()
-        for neighbour in range(len(weights)):
-            for column in range(values.shape[1]):
-                value = values[firsts[frame] + neighbour, column]
-                result[frame, column] += weights[neighbour] * value
-    return result

@@ -50,7 +50,7 @@ class Counts:
 
 def initial_model(cycles: Sequence[Ints], states: int, prototypes: int, prior: float) -> CyclicHmm:
     """Stretch each whole cycle over the ring, and share its symbols among the states they cover."""
-    symbols = np.full((states, cycles[0].shape[1], prototypes), prior)
+    symbols = np.full((states, cycles[0].shape[1], prototypes), float(prior))
     for cycle in cycles:
         edges = np.linspace(0, len(cycle), states + 1)[:, None] - np.arange(len(cycle))
         cover = np.diff(np.clip(edges, 0, 1), axis=0)

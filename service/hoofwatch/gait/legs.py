@@ -8,6 +8,7 @@ search finds the phase of that cycle in each frame, and which pairs bear each ot
 import numpy as np
 
 from hoofwatch.arrays import Floats, Ints, kernel
+from hoofwatch.gait.curves import smoothed
 from hoofwatch.shape import skeleton
 
 PAIRS = (skeleton.FRONT_LEGS, skeleton.REAR_LEGS)
@@ -32,20 +33,19 @@ def spreads(poses: Floats) -> Floats:
     return (feet_x[:, ::2] - feet_x[:, 1::2]) / 2
 
 
-def usual_spreads(poses: Floats) -> Floats:
-    reach: Floats = np.quantile(np.abs(spreads(poses)), 0.75, axis=0)
+def usual_spreads(times_s: Floats, poses: Floats) -> Floats:
+    """How far each pair's feet part at a step."""
+    widths, weights = np.abs(spreads(poses)), _activity(times_s, poses)
+    reach: Floats = np.quantile(widths, 0.75, axis=0, weights=weights, method="inverted_cdf")
     return reach
-
-
-def unit_spreads(poses: Floats) -> Floats:
-    """Spreads that swing between about -1 and 1."""
-    return spreads(poses) / np.maximum(usual_spreads(poses), MIN_SPREAD)
 
 
 def sort_legs(times_s: Floats, poses: Floats) -> tuple[Floats, Floats]:
     """The poses with legs rightly named, and a rough phase for each, counted in strides."""
-    misses = (unit_spreads(poses)[:, None, None] * _SIGNS[:, None] - _CYCLE) / TOLERANCE
+    unit_spreads = spreads(poses) / np.maximum(usual_spreads(times_s, poses), MIN_SPREAD)
+    misses = (unit_spreads[:, None, None] * _SIGNS[:, None] - _CYCLE) / TOLERANCE
     costs = np.minimum(misses**2, WILD_FRAME_COST).sum(axis=-1)
+    costs *= _activity(times_s, poses)[:, None, None]
     namings, places = _cheapest_path(times_s, costs)
     phases = np.cumsum(np.diff(places, prepend=0) % PHASES) / PHASES
     if (_SIGNS[namings] < 0).mean() > 0.5:
@@ -54,6 +54,16 @@ def sort_legs(times_s: Floats, poses: Floats) -> tuple[Floats, Floats]:
     for pair, exchanged in zip(PAIRS, _SIGNS[namings].T < 0, strict=True):
         named[exchanged, pair] = np.roll(poses[exchanged, pair], 3, axis=1)
     return named, phases
+
+
+def _activity(times_s: Floats, poses: Floats) -> Floats:
+    """1 where she walks and nearly 0 where she stands, so that a long halt decides nothing."""
+    widths = smoothed(times_s, np.abs(spreads(poses)), 0.1)
+    change = smoothed(times_s, np.abs(np.gradient(widths, times_s, axis=0)).sum(axis=1), 0.3)
+    change = np.maximum(change, 1e-9)
+    walking = (change**2).sum() / change.sum()
+    activity: Floats = np.minimum(2 * change / walking, 1) ** 2
+    return activity
 
 
 @kernel

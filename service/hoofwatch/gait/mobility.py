@@ -38,4 +38,5 @@ def to_log_odds(probabilities: Floats) -> Floats:
 def from_log_odds(log_odds: Floats) -> Floats:
     """The inverse of `to_log_odds`. Odds that rise along the scale are held level."""
     chances = 1 / (1 + np.exp(-np.minimum.accumulate(np.clip(log_odds, -25, 25), axis=-1)))
-    return np.abs(np.diff(chances, axis=-1, prepend=1.0, append=0.0))
+    probabilities: Floats = np.abs(np.diff(chances, axis=-1, prepend=1.0, append=0.0))
+    return probabilities

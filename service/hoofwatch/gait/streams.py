@@ -27,7 +27,8 @@ ARCH_WEIGHT = 3.0  # cows differ about three times as much in head height as in 
 def head_height(poses: Floats) -> Floats:
     """Height of the head above the withers, in back lengths; negative for most cows."""
     head_y = poses[:, [skeleton.POLL, skeleton.NOSE], 1].mean(axis=1)
-    return poses[:, skeleton.WITHERS, 1] - head_y
+    height: Floats = poses[:, skeleton.WITHERS, 1] - head_y
+    return height
 
 
 def stream_vectors(poses: Floats) -> tuple[Floats, Floats, Floats]:

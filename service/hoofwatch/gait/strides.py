@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoofwatch.arrays import Floats, Ints
-from hoofwatch.gait.cleaning import clean_with_phases, smoothed
-from hoofwatch.gait.legs import MIN_SPREAD, unit_spreads, usual_spreads
+from hoofwatch.gait.cleaning import clean_with_phases
+from hoofwatch.gait.curves import resampled, smoothed
+from hoofwatch.gait.legs import MIN_SPREAD, spreads, usual_spreads
 from hoofwatch.gait.walk import Walk
 from hoofwatch.shape import skeleton
 
@@ -19,6 +20,7 @@ SAMPLES_PER_STRIDE = 36
 MIN_FRAMES = 10
 MIN_STEPS = 5  # whole intervals between passing feet, which any 1.75 strides contain
 MIN_FRAMES_PER_STRIDE = 5
+MAX_MENDING = 0.14  # of her widest spreads; real tracks need a fifth of this, and noise twice it
 PAUSE = 2.8  # a step that lasts this many times her usual one is a halt
 LONGEST_GAP = 0.4  # of a stride; a longer loss of frames ends a stretch
 TROT = 0.5  # correlation of the pairs' widths, which open in turn at a walk and together at a trot
@@ -54,15 +56,36 @@ class Strides:
 
 def find_strides(walk: Walk) -> Strides:
     """Raises NotScorableError where there is too little steady walking."""
+    raw = _seen_frames(walk)
+    mended, rough_phases = clean_with_phases(raw)
+    times_s, poses = raw.times_s, _facing_right(mended)
+    reach = usual_spreads(times_s, poses)
+    if reach.min() < MIN_SPREAD:
+        raise NotScorableError("not_walking")
+    before, after = (np.abs(spreads(each.keypoints)) for each in (raw, mended))
+    if np.median(np.abs(before - after)) > MAX_MENDING * np.quantile(after, 0.9):
+        raise NotScorableError("too_noisy")
+    passings_s, quarters = _passings(times_s, _quarter_turns(spreads(poses) / reach, rough_phases))
+    if not len(passings_s):
+        raise NotScorableError("not_walking")
+    return _levelled(_steady(times_s, poses, passings_s, quarters))
+
+
+def rotated(points: Floats, angle: float) -> Floats:
+    """Turn (..., 2) points about the origin; clockwise on screen, since y is down."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    turned: Floats = points @ np.array([[cos, sin], [-sin, cos]])
+    return turned
+
+
+def _seen_frames(walk: Walk) -> Walk:
     seen = np.isfinite(walk.keypoints).all(axis=(1, 2)) & (skeleton.back_length(walk.keypoints) > 0)
     if seen.sum() < MIN_FRAMES:
         raise NotScorableError("too_short")
-    times_s = walk.times_s[seen] - walk.times_s[seen][0]
-    mended, rough_phases = clean_with_phases(Walk(times_s, walk.keypoints[seen]))
-    poses = _level(_facing_right(mended))
-    if usual_spreads(poses).min() < MIN_SPREAD:
-        raise NotScorableError("not_walking")
-    passings_s, quarters = _passings(times_s, _quarter_turns(poses, rough_phases))
+    return Walk(walk.times_s[seen] - walk.times_s[seen][0], walk.keypoints[seen])
+
+
+def _steady(times_s: Floats, poses: Floats, passings_s: Floats, quarters: Floats) -> Strides:
     if len(passings_s) <= MIN_STEPS:
         raise NotScorableError("too_short")
     duration_s = _usual_stride_s(passings_s)
@@ -75,28 +98,9 @@ def find_strides(walk: Walk) -> Strides:
         raise NotScorableError("too_short")
     stretches = (_stretch(times_s, poses, passings_s[r], quarters[r], duration_s) for r in runs)
     strides = Strides(tuple(stretches), duration_s)
-    if np.corrcoef(np.abs(unit_spreads(strides.poses)).T)[0, 1] > TROT:
+    if np.corrcoef(np.abs(spreads(strides.poses)).T)[0, 1] > TROT:
         raise NotScorableError("running")
     return strides
-
-
-def resampled(times: Floats, values: Floats, at: Floats) -> Floats:
-    """Cubic interpolation of (frames, ...) values; straight lines would blunt a sparse stride."""
-    place = np.interp(at, times, np.arange(len(times)))
-    before = np.minimum(place.astype(int), len(times) - 2)
-    share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
-    span = np.diff(times)[before].reshape(share.shape)
-    slopes = np.gradient(values, times, axis=0)
-    rise = values[before + 1] - values[before]
-    bend = (1 - share) * (slopes[before] * span - rise) - share * (slopes[before + 1] * span - rise)
-    between: Floats = values[before] + share * rise + share * (1 - share) * bend
-    return between
-
-
-def rotated(points: Floats, angle: float) -> Floats:
-    """Turn (..., 2) points about the origin; clockwise on screen, since y is down."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    return points @ np.array([[cos, sin], [-sin, cos]])
 
 
 def _facing_right(walk: Walk) -> Floats:
@@ -109,18 +113,20 @@ def _facing_right(walk: Walk) -> Floats:
     return poses if facing > 0 else skeleton.mirrored(poses)
 
 
-def _level(poses: Floats) -> Floats:
+def _levelled(strides: Strides) -> Strides:
     """Turn the walk until the front and hind hooves stand equally low."""
-    for _ in range(2):
-        hooves = np.median(poses[:, skeleton.HOOVES], axis=0)
+    poses, angle = strides.poses, 0.0
+    for _ in range(3):
+        hooves = np.median(rotated(poses[:, skeleton.HOOVES], angle), axis=0)
         along = hooves[:2].mean(axis=0) - hooves[2:].mean(axis=0)
-        poses = rotated(poses, -np.arctan2(along[1], along[0]))
-    return poses
+        angle -= np.arctan2(along[1], along[0])
+    level = (Stretch(rotated(each.poses, angle), each.phases) for each in strides.stretches)
+    return Strides(tuple(level), strides.duration_s)
 
 
-def _quarter_turns(poses: Floats, rough_phases: Floats) -> Floats:
+def _quarter_turns(unit_spreads: Floats, rough_phases: Floats) -> Floats:
     """The angle of the two spreads, held near the rough phase so that no turn can be lost."""
-    front, rear = unit_spreads(poses).T
+    front, rear = unit_spreads.T
     correction = (np.arctan2(front, rear) / (2 * np.pi) - rough_phases + 0.5) % 1 - 0.5
     turns: Floats = 4 * (rough_phases + np.clip(correction, -0.12, 0.12))
     return turns

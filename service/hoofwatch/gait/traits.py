@@ -9,13 +9,12 @@ import numpy as np
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.rhythm import Rhythm
 from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, NotScorableError, Strides
-from hoofwatch.gait.vocabulary import PHRASES as PHRASES
 from hoofwatch.shape import skeleton
 from hoofwatch.shape.skeleton import NOSE, POLL, SACRUM, WITHERS
 
 HEIGHTS = (0.6, 2.0)  # in back lengths; a cow seen side-on stands 1.0-1.5
 MIN_REGULARITY = 0.35  # the share of her feet's motion that repeats from stride to stride
-MIN_STANCE_SHARE = 0.45  # less is a run, or a cow stepping backwards
+BACKING = -0.1  # lopsidedness; about 0.3 at a walk, and as far below 0 when she steps backwards
 NOD_PHASE = np.exp(-0.75j * np.pi)  # a sore cow's head is lowest as a front foot lands
 
 _PHASES = np.arange(SAMPLES_PER_STRIDE) / SAMPLES_PER_STRIDE
@@ -55,31 +54,27 @@ def _legs(poses: Floats, phases: Floats) -> dict[str, float]:
     # A planted foot slides back under the body at the body's own speed.
     velocities = (np.roll(usual_x, -1, axis=0) - usual_x) * SAMPLES_PER_STRIDE
     stride = -np.quantile(velocities, 0.3)
-    sweeps = np.ptp(usual_x, axis=0)
-    if regularity < MIN_REGULARITY or stride <= 0 or sweeps.mean() < MIN_STANCE_SHARE * stride:
+    # A quick swing forward and a slow slide back make a second harmonic in step with the first.
+    lopsided = (feet.beat(2) / feet.beat(1) ** 2 * np.abs(feet.beat(1))).imag
+    if regularity < MIN_REGULARITY or stride <= 0 or lopsided.mean() < BACKING:
         raise NotScorableError("not_walking")
     hind_lead = np.angle(feet.beat(1)[2:] / feet.beat(1)[:2]) / (2 * np.pi)
     front_hooves_y = Rhythm.fit(phases, poses[:, skeleton.HOOVES[:2], 1]).at(_PHASES)
     return {
         "stride_length": stride,
         "tracking_up": (feet.terms[0, 2:] - feet.terms[0, :2] + stride * (1 - hind_lead)).mean(),
-        "stance_share": _stance_share(feet),
+        "stance_share": _stance_share(lopsided[2:].mean()),
         "hoof_lift": np.ptp(front_hooves_y, axis=0).mean(),
         "front_asymmetry": _asymmetry(phases, feet_x[:, :2]) / stride,
         "hind_asymmetry": _asymmetry(phases, feet_x[:, 2:]) / stride,
     }
 
 
-def _stance_share(feet: Rhythm) -> float:
-    """Of the hind feet, from how lopsided their to-and-fro is.
-
-    The briefer the swing, the larger the second harmonic is beside the first. The table is for a
-    foot whose speed over the ground rises and falls as half a sine wave.
-    """
+def _stance_share(lopsided: float) -> float:
+    """For a foot whose speed over the ground rises and falls as half a sine wave."""
     shares = np.linspace(0.305, 0.905, 31)
     swings = np.outer([1, 2], 1 - shares)
     first, second = np.cos(np.pi * swings) / (1 - 4 * swings**2) / [[1], [2]]
-    lopsided = np.abs(feet.beat(2)[2:] / feet.beat(1)[2:]).mean()
     return float(np.interp(lopsided, second / first, shares))
 
 
@@ -90,4 +85,4 @@ def _asymmetry(phases: Floats, pair_x: Floats) -> float:
     """
     together = Rhythm.fit(phases, pair_x[:, 0] + pair_x[:, 1])
     apart = Rhythm.fit(phases, pair_x[:, 0] - pair_x[:, 1])
-    return float(np.linalg.norm([together.limp(), apart.beat(2), together.beat(3)]))
+    return float(np.linalg.norm(np.array([together.limp(), apart.beat(2), together.beat(3)])))

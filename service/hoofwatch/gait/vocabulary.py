@@ -34,6 +34,7 @@ PHRASES = {name: trait.phrase for name, trait in TRAITS.items()}
 REASONS = {
     "too_short": "fewer than about two steady strides were seen",
     "too_few_frames": "too few frames a stride",
+    "too_noisy": "her legs could not be followed",
     "not_walking": "she was standing, shuffling or backing",
     "running": "she was running",
     "not_side_on": "she was not seen from the side",

@@ -7,8 +7,9 @@ standard deviations in back lengths.
 import numpy as np
 
 from hoofwatch.arrays import Floats
-from hoofwatch.gait.cleaning import clean, smoothed
-from hoofwatch.gait.strides import resampled, rotated
+from hoofwatch.gait.cleaning import clean
+from hoofwatch.gait.curves import resampled, smoothed
+from hoofwatch.gait.strides import rotated
 from hoofwatch.gait.walk import Walk
 from hoofwatch.shape import skeleton
 

@@ -1,6 +1,7 @@
 """Three other ways to tell Sprecher 1 from 2 and above, run on the scorer's own folds."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit
@@ -10,15 +11,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from hoofwatch.arrays import Bools, Floats, Ints
+from hoofwatch.gait.curves import resampled
 from hoofwatch.gait.scorer import Measured
 from hoofwatch.gait.streams import lameness_evidence, quantise
-from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, Stretch, Strides, resampled
+from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, Stretch, Strides
 from hoofwatch.training.gait_models import fit_codebooks, fit_hmm
 
 CAMERA_FPS = 30
 LSTM_STEPS, LSTM_UNITS, LSTM_WINDOW, LSTM_BATCH = 300, 64, 45, 32
 
-# From the training walks, their answers and cows, and the test walks, to a chance for each of those.
+# Takes the training walks, their answers and cows, and the test walks; gives a chance for each.
 Baseline = Callable[[Sequence[Measured], Bools, Ints, Sequence[Measured], int], Floats]
 
 
@@ -33,7 +35,7 @@ def legs_only(
 
     hmms = []
     for answer in (False, True):
-        walks = [train[place] for place in np.flatnonzero(truth == answer)]
+        walks = compress(train, truth == answer)
         stretches = [stretch for walk in walks for stretch in _in_real_time(walk.strides)]
         hmms.append(fit_hmm(stretches, legs(stretches)))
     sound, lame = hmms
