@@ -11,7 +11,7 @@ from standardwebhooks import WebhookVerificationError
 
 from hoofwatch.delivery import outbox, post
 from hoofwatch.evaluation.testbed.receiver import Receiver
-from hoofwatch.store.events import emit
+from hoofwatch.store.events import emit, forget_routine_events
 from tests.delivery.hooks import ALERT, alert, event_types, log_of, send_due, subscribe
 from tests.support.needs import free_port, missing
 from tests.support.service import sqlite_only
@@ -196,6 +196,27 @@ def test_trimming_the_log_keeps_what_is_unsent(service, client, receiver, monkey
     with service.database.write() as session:
         outbox.trim_log(session)
     assert [entry["event_id"] for entry in log_of(client, webhook)] == [waiting, sent[-1]]
+
+
+def test_only_old_routine_events_that_were_sent_are_forgotten(service, client, clock, receiver):
+    def routine(name):
+        with service.database.write() as session:
+            emit(session, "pass.recorded", {"name": name}, clock())
+
+    webhook = subscribe(client, receiver.url, events=["pass.recorded"])
+    alert(service)
+    routine("sent")
+    send_due(service, webhook)
+    routine("unsent")
+    client.patch(f"/v1/webhooks/{webhook['id']}", json={"events": ["cow.merged"]})
+    cutoff = clock()
+    routine("recent")
+    clock.advance(days=-1)
+    routine("last")
+    with service.database.write() as session:
+        forget_routine_events(session, cutoff)
+    kept = [event["data"].get("name") for event in client.get("/v1/events").json()["items"]]
+    assert kept == [None, "unsent", "recent", "last"]
 
 
 @sqlite_only

@@ -87,3 +87,16 @@ def test_a_cursor_from_elsewhere_is_refused(client):
             422,
             "application/problem+json",
         )
+
+
+def test_events_filter_by_time_even_when_the_clock_went_back(service, client):
+    start = service.clock()
+    with service.database.write() as session:
+        for day in (0, 2, 0, 3, 5):
+            emit(session, "cow.merged", {"day": day}, start + timedelta(day))
+
+    def days(since, until):
+        period = {"since": start + timedelta(since), "until": start + timedelta(until)}
+        return [e["data"]["day"] for e in client.get("/v1/events", params=period).json()["items"]]
+
+    assert (days(1, 5), days(6, 7)) == ([2, 3], [])

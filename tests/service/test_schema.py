@@ -61,7 +61,7 @@ def test_no_request_breaks_the_service_or_its_schema(service, client, receiver, 
     schema = schemathesis.openapi.from_asgi("/openapi.json", client.app)
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) > 80
-    faults = {}
+    faults, reached = {}, set()
     for operation in sorted(operations, key=lambda op: op.method.upper() == "DELETE"):
         cases = st.one_of(operation.as_strategy(mode) for mode in schemathesis.GenerationMode)
 
@@ -72,12 +72,15 @@ def test_no_request_breaks_the_service_or_its_schema(service, client, receiver, 
                 for values in (case.path_parameters, case.query, case.body):
                     use_real_ids(values, ids, pick)
             try:
-                case.call_and_validate(headers=bearer(ADMIN_KEY), checks=CHECKS)
+                reply = case.call_and_validate(headers=bearer(ADMIN_KEY), checks=CHECKS)
+                if reply.status_code < 300:
+                    reached.add(case.operation.label)
             except (Exception, BaseExceptionGroup) as error:
                 faults.setdefault(case.operation.label, (case.query, case.body, error))
 
         check()
     assert not faults, "\n".join(map(repr, faults.items()))
+    assert len(reached) > len(operations) / 2  # or it would only be testing refusals
 
 
 @sqlite_only

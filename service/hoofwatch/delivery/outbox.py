@@ -109,7 +109,7 @@ def enable(session: Session, webhook: Webhook, now: datetime) -> None:
 
 
 def trim_log(session: Session) -> None:
-    """Forgets each webhook's oldest successes. Events, and deliveries that failed, are kept."""
+    """Forgets each webhook's oldest successes. Deliveries that failed are kept."""
     for webhook_id in session.scalars(select(Webhook.id)).all():
         delivered = (Delivery.webhook_id == webhook_id) & (Delivery.state == "delivered")
         newest_first = select(Delivery.id).where(delivered).order_by(Delivery.id.desc())

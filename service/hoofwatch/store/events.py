@@ -1,10 +1,10 @@
 """Events, written with their deliveries in the transaction of whatever caused them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, get_args
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.store.tables.events import Delivery, Event, Webhook
@@ -26,6 +26,10 @@ EventType = Literal[
     "webhook.test",
 ]
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
+
+ROUTINE_TYPES = ("pass.recorded", "system.heartbeat")
+ROUTINE_KEPT = timedelta(days=90)
+FORGOTTEN_AT_ONCE = 5000
 
 
 def emit(session: Session, type: EventType, data: dict[str, Any], at: datetime) -> Event:
@@ -56,3 +60,15 @@ def queue(session: Session, webhook: Webhook, event: Event) -> Delivery:
     delivery = Delivery(webhook_id=webhook.id, event_id=event.id)
     session.add(delivery)
     return delivery
+
+
+def forget_routine_events(session: Session, before: datetime) -> None:
+    """They would double the database, and the passes themselves are kept for good."""
+    unsent = select(Delivery.id).where(Delivery.event_id == Event.id, Delivery.state == "pending")
+    newest = session.scalar(select(func.max(Event.sequence)))  # or SQLite would reuse its number
+    old = select(Event.id).where(
+        Event.type.in_(ROUTINE_TYPES), Event.timestamp < before, Event.sequence != newest
+    )
+    ids = session.scalars(old.where(~unsent.exists()).limit(FORGOTTEN_AT_ONCE)).all()
+    session.execute(delete(Delivery).where(Delivery.event_id.in_(ids)))
+    session.execute(delete(Event).where(Event.id.in_(ids)))

@@ -5,7 +5,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-CHATTY_LOGGERS = ("alembic", "numba", "uvicorn")
+CHATTY_LOGGERS = ("alembic", "numba", "python_multipart", "uvicorn")
 URL_LOGGERS = ("apprise", "httpcore", "httpx")  # a receiver's URL can hold its token
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from hoofwatch.api.fields import PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep, cursor_after
@@ -27,10 +27,17 @@ def list_events(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, type: EventType | None = None
 ) -> Page[EventReply]:
     """Oldest first. Only an empty page has no `next`: keep the last one, and poll with it."""
-    query = select(Event).where(*period.covers(Event.timestamp))
+    in_period = period.covers(Event.timestamp)
+    query = select(Event).where(*in_period)
     if type:
         query = query.filter_by(type=type)
     with service.database.read() as session:
+        if in_period:
+            # Saves reading every earlier event. The `+ 0` makes it use the index of times.
+            ends = select(func.min(Event.sequence + 0), func.max(Event.sequence + 0))
+            query = query.where(
+                Event.sequence.between(*session.execute(ends.where(*in_period)).one())
+            )
         rows, _ = paging.fetch(session, query, Event.sequence)
         next = cursor_after(rows[-1].sequence) if rows else None
         return Page(items=[EventReply.model_validate(row) for row in rows], next=next)

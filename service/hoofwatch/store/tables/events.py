@@ -14,12 +14,12 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 class Event(Base):
     __tablename__ = "events"
-    __table_args__ = (Index(None, "type", "sequence"),)
+    __table_args__ = (Index(None, "type", "sequence"), Index(None, "timestamp", "sequence"))
 
     sequence: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(unique=True, default=new_id)
     type: Mapped[str]
-    timestamp: Mapped[datetime] = mapped_column(index=True)
+    timestamp: Mapped[datetime]
     data: Mapped[dict[str, Any]]
 
 

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.delivery.outbox import trim_log
 from hoofwatch.settings import Role
-from hoofwatch.store.clock import check_clock
+from hoofwatch.store.clock import age_cutoff, check_clock
+from hoofwatch.store.events import ROUTINE_KEPT, forget_routine_events
 from hoofwatch.workers.bulletins import send_digest, send_heartbeat
 from hoofwatch.workers.checks import check_coverage, check_disk
 from hoofwatch.workers.service import Service
@@ -25,7 +26,7 @@ def run(service: Service) -> None:
         checks: list[Check] = [_check_clock, check_disk, send_heartbeat, send_digest]
         if time.monotonic() >= slow_due_s:
             slow_due_s = time.monotonic() + SLOW_EVERY_S
-            checks += [check_coverage, lambda _, session: trim_log(session)]
+            checks += [check_coverage, _tidy]
         for check in checks:
             with service.database.write() as session:
                 check(service, session)
@@ -33,3 +34,9 @@ def run(service: Service) -> None:
 
 def _check_clock(service: Service, session: Session) -> None:
     check_clock(session, service.clock(), elapsed_s=QUICK_EVERY_S)
+
+
+def _tidy(service: Service, session: Session) -> None:
+    trim_log(session)
+    if cutoff := age_cutoff(session, service.clock(), ROUTINE_KEPT):
+        forget_routine_events(session, cutoff)
