@@ -57,7 +57,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sequence", name=op.f("pk_events")),
         sa.UniqueConstraint("id", name=op.f("uq_events_id")),
     )
-    op.create_index(op.f("ix_events_timestamp"), "events", ["timestamp"], unique=False)
+    op.create_index(
+        op.f("ix_events_timestamp_sequence"), "events", ["timestamp", "sequence"], unique=False
+    )
     op.create_index(op.f("ix_events_type_sequence"), "events", ["type", "sequence"], unique=False)
     op.create_table(
         "keys",
