@@ -62,8 +62,7 @@ def initial_model(cycles: Sequence[Ints], states: int, prototypes: int, prior: f
 def fit_advance(cycle_lengths: Ints, states: int) -> float:
     """The chance of advancing whose distribution of cycle lengths is nearest the observed one.
 
-    This is equation 6.8 without its exit probability, which scales the distribution by about a
-    hundredth and so would leave it summing to far less than one.
+    This is equation 6.8 without its exit probability, with which it would not sum to one.
     """
     observed = np.bincount(np.maximum(cycle_lengths - states, 0), minlength=4 * states)
     repeats = np.arange(len(observed))

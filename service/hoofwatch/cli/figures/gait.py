@@ -1,4 +1,4 @@
-"""The accuracy of the gait score."""
+"""The accuracy of the gait score, and the study of its temporal models."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +11,7 @@ from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Models, Seed
 from hoofwatch.errors import InputError
 
 evaluate = typer.Typer()
+study = typer.Typer()
 
 
 @evaluate.command()
@@ -50,3 +51,15 @@ def bonn(
 
     walks = load_bonn(datasets / "gait" / "bonn")
     typer.echo(evaluate_bonn(walks, Scorer.load(models), seed).report(plot))
+
+
+@study.command()
+def predictors(
+    plot: Plot = Path("predictors.png"), datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0
+) -> None:
+    """History Space Classifiers, Markov chains and the cyclic HMM, predicting the next pose."""
+    from hoofwatch.evaluation.studies.predictors import study_predictors
+    from hoofwatch.training.walks import load_scored_walks
+
+    walks = load_scored_walks(datasets / "gait" / "wageningen")
+    typer.echo(study_predictors(walks, seed).report(plot))

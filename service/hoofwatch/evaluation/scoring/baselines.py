@@ -36,10 +36,10 @@ def legs_only(
     hmms = []
     for answer in (False, True):
         walks = compress(train, truth == answer)
-        stretches = [stretch for walk in walks for stretch in _in_real_time(walk.strides)]
+        stretches = [stretch for walk in walks for stretch in in_real_time(walk.strides)]
         hmms.append(fit_hmm(stretches, legs(stretches)))
     sound, lame = hmms
-    ratios = [lameness_evidence(sound, lame, legs(_in_real_time(walk.strides))) for walk in test]
+    ratios = [lameness_evidence(sound, lame, legs(in_real_time(walk.strides))) for walk in test]
     return np.asarray(expit(ratios))
 
 
@@ -90,7 +90,7 @@ BASELINES: dict[str, Baseline] = {
 }
 
 
-def _in_real_time(strides: Strides) -> list[Stretch]:
+def in_real_time(strides: Strides) -> list[Stretch]:
     """At the camera's rate, so that her pace is evidence too."""
     step = SAMPLES_PER_STRIDE / (CAMERA_FPS * strides.duration_s)
     stretches = []
@@ -105,5 +105,5 @@ def _in_real_time(strides: Strides) -> list[Stretch]:
 
 def _track(strides: Strides) -> Floats:
     """A walk shorter than the window is repeated to fill it."""
-    poses = np.concatenate([stretch.poses[::2] for stretch in _in_real_time(strides)])
+    poses = np.concatenate([stretch.poses[::2] for stretch in in_real_time(strides)])
     return np.resize(poses, (max(len(poses), LSTM_WINDOW), poses[0].size))
