@@ -7,7 +7,7 @@ from tests.support.passes import BY_SCORE, VIEW, Lane, event_names, events, heal
 from tests.support.service import headers_for, sqlite_only
 
 TRUTH = dict(enumerate("000000001111222"))
-HARSH = Calibration(offsets=(3, 3, 3))  # a camera that makes every cow look worse
+HARSH = Calibration(offsets=(4, 4, 4))  # a camera that makes every cow look worse
 
 
 def seen(score):
@@ -31,7 +31,7 @@ def vet_visits(client, lane):
 def lane(service):
     lane = Lane(service)
     lane.url = f"/v1/cameras/{lane.camera_id}/calibrations"
-    for days_ago in (1, 0.5):
+    for days_ago in (1.5, 1, 0.5):
         milk(lane, days_ago)
     return lane
 
@@ -78,7 +78,7 @@ def test_a_moved_camera_needs_scores_of_its_new_view(lane, client, clock):
     client.post(f"{lane.url}/2/activate").raise_for_status()
     assert client.get("/v1/alerts?type=system&state=open").json()["items"] == []
     versions = [p["calibration_version"] for p in client.get("/v1/passes?number=8").json()["items"]]
-    assert versions == [2, None, None]
+    assert versions == [2, None, None, None]
 
 
 @sqlite_only

@@ -22,6 +22,8 @@ from hoofwatch.simulation.score_errors import ScoreErrors
 
 COWS, DAYS = 300, 90
 START = datetime(2025, 1, 6, 5, tzinfo=UTC)
+END = START + timedelta(days=DAYS)
+OFF_LIST_WITHIN = timedelta(days=14)
 IN_TIME = timedelta(days=3)
 SEVERE_PASSES = 2
 FIRST_WEEK = timedelta(days=7)
@@ -32,6 +34,7 @@ FIGURES = {
     "new_alerted_in_time": "The same, counting only an alert that this case raised",
     "severe_in_time": "Sudden severe cases on the list within two scored passes",
     "day_one_found": "Cows lame on day one that are on the list within a week",
+    "mended": "Mended cows off the list within two weeks",
     "true": "Alerts that are true",
     "true_later": "Alerts after the first week that are true",
     "only_alert": "True alerts that are the first of their case",
@@ -65,14 +68,13 @@ def draw_trial(errors: ScoreErrors, seed: int, mild_spells: bool = False) -> Tri
     return trial
 
 
-def mark(trials: Iterable[Trial], rules: Rules) -> Tally:
+def mark(trial: Trial, rules: Rules) -> Tally:
     tally: Tally = Counter()
-    for trial in trials:
-        for cow, timeline in trial.timelines.items():
-            _, spells = replay(timeline, rules)
-            tally.update(_mark_alerts(spells, trial.cases[cow]))
-            for case in trial.cases[cow]:
-                tally.update(_mark_case(case, spells, trial.own_passes[cow]))
+    for cow, timeline in trial.timelines.items():
+        _, spells = replay(timeline, rules)
+        tally.update(_mark_alerts(spells, trial.cases[cow]))
+        for case in trial.cases[cow]:
+            tally.update(_mark_case(case, spells, trial.own_passes[cow]))
     return tally
 
 
@@ -112,10 +114,14 @@ def _mark_case(
         begun = [spell for spell in spells if spell.detected_at <= deadline]
         return [spell for spell in begun if not spell.ended_at or spell.ended_at > lame_at]
 
+    mended_at = _time(case.lame_until)
+    if mended_at + OFF_LIST_WITHIN <= END:
+        still = on_list_by(mended_at)
+        yield "mended", all(s.ended_at and s.ended_at <= mended_at + OFF_LIST_WITHIN for s in still)
     if case.lame_from == 0:
         yield "day_one_found", bool(on_list_by(START + FIRST_WEEK))
         return
-    if lame_at + IN_TIME <= START + timedelta(days=DAYS):
+    if lame_at + IN_TIME <= END:
         listed = on_list_by(lame_at + IN_TIME)
         yield "new_in_time", bool(listed)
         yield "new_alerted_in_time", any(s.detected_at >= _time(case.declines_from) for s in listed)
@@ -124,10 +130,31 @@ def _mark_case(
         yield "severe_in_time", bool(on_list_by(passes[SEVERE_PASSES - 1]))
 
 
-def trade_off(trials: Sequence[Trial]) -> dict[float, Tally]:
-    """By how much stricter than the shipped rules each threshold is."""
-    steps = sorted({*STEPS, *STRICTNESS.values()})
-    return {step: mark(trials, Rules().stricter_by(step)) for step in steps}
+def report(errors: ScoreErrors, seeds: Sequence[int], plot: Path) -> str:
+    """A Markdown table. Herds are drawn and marked one at a time, to bound the memory."""
+    tallies: dict[float, Tally] = {
+        step: Counter() for step in sorted({*STEPS, *STRICTNESS.values()})
+    }
+    with_mild_spells: Tally = Counter()
+    for seed in seeds:
+        trial = draw_trial(errors, seed)
+        for step, tally in tallies.items():
+            tally += mark(trial, Rules().stricter_by(step))
+        with_mild_spells += mark(draw_trial(errors, seed, mild_spells=True), Rules())
+    plot_trade_off(tallies, plot)
+
+    columns: dict[str, Tally] = {name: tallies[step] for name, step in STRICTNESS.items()}
+    columns["normal, with spells at 1"] = with_mild_spells
+    lines = [
+        f"{len(seeds)} simulated herds of {COWS} cows for {DAYS} days. Score errors are those of"
+        f" real held-out walks; {errors.lasting_share:.0%} of their variance stays with the cow.\n",
+        f"| Sensitivity | {' | '.join(columns)} | Counted, at normal |",
+        "|---" * (len(columns) + 2) + "|",
+    ]
+    for figure, label in FIGURES.items():
+        shares = " | ".join(f"{share(tally, figure):.1%}" for tally in columns.values())
+        lines.append(f"| {label} | {shares} | {count(columns['normal'], figure):,} |")
+    return "\n".join([*lines, f"\nThe trade-off is plotted in {plot}."])
 
 
 def plot_trade_off(tallies: dict[float, Tally], path: Path) -> None:

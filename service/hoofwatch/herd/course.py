@@ -1,8 +1,8 @@
 """A cow's state and her spells of lameness, as a pure function of her timeline.
 
-A case opens by a cumulative sum (Page, "Continuous inspection schemes", 1954): each pass adds how
-far it lies above her limit, and the sum never falls below zero. A sudden, large change reaches the
-proof in two passes and a slight one takes several, while noise drains away.
+A case opens when her usual level is itself lame, or by a cumulative sum (CUSUM): each pass adds how
+far it lies above her own limit, and the sum never falls below zero. A sudden, large change reaches
+the proof in two passes and a slight one takes several, while noise drains away.
 
 A `Course` takes entries in time order and never looks ahead or at the clock. So a stored course can
 be resumed, and a late entry needs only the entries since the last stored one before it.
@@ -25,6 +25,8 @@ from hoofwatch.herd.rules import (
 )
 from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
 from hoofwatch.herd.trend import Trend
+
+FEWEST_PASSES = 2  # that say anything of how she usually walks
 
 Cause = Literal["lame", "rise", "severe", "worse_after_trim"]
 Outcome = Literal["open", "recovered", "dismissed", "retracted"]
@@ -82,21 +84,30 @@ class Course:
 
     def log_odds(self, rules: Rules) -> list[float]:
         """Her scores as they are reported. In a case, her limit stands for an even chance."""
-        lift = max(0.0, -self._limit(rules)) if self.spell else 0.0
+        lift = -self._line(rules) if self.spell else 0.0
         some, lame, severe = self.trend.log_odds
         return [some + lift, lame + lift, severe]
 
     def _limit(self, rules: Rules) -> float:
-        if not self.trend.knows_usual:
-            return rules.lame_level
-        own = max(self.trend.usual + rules.rise, rules.lowest_limit)
-        return own if self.excused else min(own, rules.lame_level)
+        """The level above which a pass suggests that she has got worse."""
+        usual, passes = self.trend.usual, self.trend.usual_passes
+        if passes < FEWEST_PASSES:
+            return rules.lame_level + rules.unsure / FEWEST_PASSES
+        return max(rules.rise + rules.carried * usual + rules.unsure / passes, rules.lowest_limit)
+
+    def _line(self, rules: Rules) -> float:
+        """The level that parts lame from not for this cow, by either test."""
+        return min(self._limit(rules), rules.lame_level)
+
+    def _is_usually_lame(self, rules: Rules) -> bool:
+        usual, passes = self.trend.usual, self.trend.usual_passes
+        return passes >= FEWEST_PASSES and usual - rules.margin / passes**0.5 >= rules.lame_level
 
     def _see(self, scored: ScoredPass, rules: Rules) -> None:
         self._forget_the_incomparable(scored)
         self.trend.add(scored)
         self.provisional = scored.provisional
-        if self.trend.level < rules.lame_level - rules.clearance:
+        if self.trend.usual < rules.lame_level - rules.clearance:
             self.excused = False
 
         if self.spell:
@@ -120,18 +131,19 @@ class Course:
             self.last_level, self.last_severe = None, False
 
     def _weigh(self, scored: ScoredPass, rules: Rules) -> None:
-        limit = self._limit(rules)
-        step = min(scored.level - limit, rules.one_pass * rules.proof)
+        step = min(scored.level - self._limit(rules), rules.one_pass * rules.proof)
         self.doubt = max(0.0, self.doubt + step)
         self.doubt_since = (self.doubt_since or scored.at) if self.doubt else None
-        uncontradicted = scored.vouched or self.last_level is None or self.last_level > limit
-        if scored.severe and step > 0 and uncontradicted:
+        proven = self.doubt >= rules.proof
+        uncontradicted = step > 0 and (scored.vouched or self.last_level is None)
+        if scored.severe and (proven or uncontradicted):
             self._start("severe", scored, rules)
-        elif self.doubt >= rules.proof:
-            plainly = self.trend.level >= rules.lame_level and not self.excused
-            self._start("lame" if plainly else "rise", scored, rules)
+        elif proven:
+            self._start("rise" if self.trend.settled else "lame", scored, rules)
         else:
             self.trend.learn_usual(scored.level)
+            if self._is_usually_lame(rules) and not self.excused:
+                self._start("lame", scored, rules)
 
     def _start(self, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
         onset_at = max(self.doubt_since or scored.at, scored.at - LONGEST_ONSET)
@@ -140,28 +152,31 @@ class Course:
         self._mark_change(self.spell, cause, scored, rules)
 
     def _mark_change(self, spell: Spell, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
-        """Her earlier passes have just been shown to be a poor guide, so the trend starts again."""
-        self.trend.log_odds, self.trend.weight = list(scored.log_odds), 2.0
+        if cause != "lame":  # her earlier passes have just been shown to be a poor guide
+            self.trend.log_odds, self.trend.weight = list(scored.log_odds), 2.0
         self.trimmed_at = spell.mending_since = None
         spell.cause, spell.pass_id, spell.provisional = cause, scored.pass_id, scored.provisional
         spell.log_odds = self.log_odds(rules)
         spell.severe = spell.severe or scored.severe
 
     def _review(self, spell: Spell, scored: ScoredPass, rules: Rules) -> None:
-        at, limit = scored.at, self._limit(rules)
+        at, line = scored.at, self._line(rules)
         if cause := self._worsening(spell, scored, rules):
             spell.worsened_at = at
             self._mark_change(spell, cause, scored, rules)
-        spell.confirmed = spell.confirmed or scored.level > limit
-        if self.trend.level >= limit:
-            spell.mending_since = None
-        elif self.trend.level < limit - rules.clearance:
+        spell.confirmed = spell.confirmed or scored.level > line
+        clear_by = line - self.trend.level
+        if clear_by >= rules.clearance:
             spell.mending_since = spell.mending_since or at
             if not spell.confirmed:
                 self._end(spell, "retracted", at)
             elif at - spell.mending_since >= RECOVERED_AFTER:
                 self._end(spell, "recovered", at)
                 spell.log_odds = self.log_odds(rules)
+                if self.trend.usual > rules.lame_level - 1 or not self.trend.settled:
+                    self.trend.accept_as_usual()  # what was learned was her lameness
+        elif clear_by < rules.clearance - rules.setback:
+            spell.mending_since = None
 
     def _worsening(self, spell: Spell, scored: ScoredPass, rules: Rules) -> Cause | None:
         if self._trimmed_within(RECHECK_AFTER_TRIM, scored.at):
@@ -185,7 +200,7 @@ class Course:
         if self.trend.last_at is None:
             return "unknown"
         if self.spell is None:
-            return "watch" if self.excused or self.trend.level >= self._limit(rules) else "sound"
+            return "watch" if self.excused or self.trend.level >= self._line(rules) else "sound"
         if self.spell.mending_since or self._trimmed_within(RECHECK_AFTER_TRIM, at):
             return "recovering"
         return "chronic" if at - self.spell.onset_at >= CHRONIC_AFTER else "new_case"

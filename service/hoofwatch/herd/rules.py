@@ -20,21 +20,25 @@ STALE_AFTER = timedelta(days=5)
 CHRONIC_AFTER = timedelta(days=14)
 QUIET_AFTER_TRIM = timedelta(days=7)
 RECHECK_AFTER_TRIM = timedelta(days=14)
-RECOVERED_AFTER = timedelta(days=4)
+RECOVERED_AFTER = timedelta(days=5)
 LONGEST_ONSET = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A pass counts against a cow by how far it lies above her limit, and for her when below."""
-
-    lame_level: float = -0.5  # no cow's limit is higher; raising it misses those lame on arrival
-    rise: float = 2.0  # her limit lies this far above her usual level; raising it delays alerts
-    lowest_limit: float = -3.5  # a rise that stays below this is too slight to be lameness
-    proof: float = 5.0  # the sum that opens a case; raising it makes alerts later and fewer
-    one_pass: float = 0.7  # the most of that sum that one pass can give, as it may be another cow's
-    clearance: float = 0.7  # how far below her limit she must be to be mending
-    sharp_rise: float = 2.5  # over her level at a trim, or over `lame_level`, to end the quiet
+    # The absolute test: her mean level, less `margin` over the root of its passes, is this high.
+    lame_level: float = -1.0  # raising it misses cows that were lame on arrival
+    margin: float = 2.3
+    # The test against her own past. Her limit is `rise + carried * usual + unsure / passes`.
+    rise: float = 1.15  # raising it misses cows that go from 1 to 2
+    carried: float = 0.76  # under 1, as a cow that reads high has less far to go
+    unsure: float = 2.2
+    lowest_limit: float = -3.0  # a rise that stays below this is too slight to be lameness
+    proof: float = 4.1  # the sum over her limit that opens a case; raising it makes alerts later
+    one_pass: float = 0.83  # the most of it that one pass can give, as it may be another cow's
+    clearance: float = 0.6  # how far below her limit she must be to be mending
+    setback: float = 0.35  # how far back up she may then go
+    sharp_rise: float = 3.5  # over her level at a trim, or over `lame_level`, to end the quiet
 
     def stricter_by(self, step: float) -> "Rules":
         return replace(
@@ -45,7 +49,7 @@ class Rules:
         )
 
 
-STRICTNESS: dict[Sensitivity, float] = {"low": 0.6, "normal": 0.0, "high": -0.4}
+STRICTNESS: dict[Sensitivity, float] = {"low": 0.5, "normal": 0.0, "high": -0.4}
 
 
 def rules_for(sensitivity: Sensitivity) -> Rules:

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from hoofwatch.herd.timeline import ScoredPass, level_of
 
-HALF_LIFE = timedelta(days=2)
+HALF_LIFE = timedelta(days=1.2)
 MOST_PASSES = 4.0  # however close together they come, each new pass has this share of a say
-USUAL_PASSES = 40
-FEWEST_USUAL_PASSES = 5
+USUAL_PASSES = 36
+SETTLED_PASSES = 6
 LARGEST_USUAL_STEP = 3.0  # so that a stranger's pass, or a case setting in, hardly moves `usual`
 
 
@@ -25,8 +25,8 @@ class Trend:
         return level_of(self.log_odds)
 
     @property
-    def knows_usual(self) -> bool:
-        return self.usual_passes >= FEWEST_USUAL_PASSES
+    def settled(self) -> bool:
+        return self.usual_passes >= SETTLED_PASSES
 
     def add(self, scored: ScoredPass) -> None:
         kept = 0.5 ** ((scored.at - self.last_at) / HALF_LIFE) if self.last_at else 0.0
@@ -39,11 +39,10 @@ class Trend:
 
     def learn_usual(self, level: float) -> None:
         step = level - self.usual
-        if self.knows_usual:
+        if self.settled:
             step = max(-LARGEST_USUAL_STEP, min(step, LARGEST_USUAL_STEP))
         self.usual_passes = min(self.usual_passes + 1, USUAL_PASSES)
         self.usual += step / self.usual_passes
 
     def accept_as_usual(self) -> None:
-        self.usual = self.level
-        self.usual_passes = max(self.usual_passes, FEWEST_USUAL_PASSES)
+        self.usual, self.usual_passes = self.level, SETTLED_PASSES

@@ -61,7 +61,7 @@ def fill_history(
     """Two milkings a day up to the latest, judged by the real rules. Passes have no media."""
     rng = np.random.default_rng(seed)
     herd = draw_herd(cows, days, rng, CASE_DAYS)
-    passes = draw_passes(herd, made_up_errors(rng), rng, missing, misidentified=0)
+    passes = draw_passes(herd, made_up_errors(), rng, missing, misidentified=0)
     start = _first_milking(service, days)
     with service.database.write() as session:
         simulated = _add_cows(session, herd, start, rng)

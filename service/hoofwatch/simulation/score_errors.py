@@ -1,66 +1,62 @@
 """How a scorer's probabilities stray from a cow's true mobility.
 
-On the log-odds scale a pass reads as the mean for her true score, plus a part that stays with the
-cow, plus a part that is new each time. Both are in units of that score's own scatter.
+A simulated pass takes the very probabilities that some walk with her true score was given. Which
+walk is decided by a rank, of which one part stays with the cow and one is new each time (a Gaussian
+copula). So each score's errors have the measured distribution, and a cow that reads high keeps on.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.errors import InputError
-from hoofwatch.gait.mobility import SCORES, from_log_odds, to_log_odds
+from hoofwatch.gait.mobility import LAME_FROM, SCORES, from_log_odds
 
 
 @dataclass(frozen=True)
 class ScoreErrors:
-    means: Floats  # (4 true scores, 3 boundaries)
-    scatter: Floats  # (4,)
-    lasting: Floats  # (n, 3), drawn once for each cow
-    passing: Floats  # (m, 3), drawn for each pass
-
-    @property
-    def lasting_share(self) -> float:
-        """Of the errors' variance."""
-        return float(self.lasting.var() / (self.lasting.var() + self.passing.var()))
+    readings: list[Floats]  # for each true score, (walks, 4) from the soundest-looking to the worst
+    lasting_share: float  # of the variance of the ranks' normal scores
 
     def draw(self, mobility: Ints, rng: np.random.Generator) -> Floats:
         """From true scores (cows, passes), probabilities (cows, passes, 4)."""
-        lasting = self.lasting[rng.integers(len(self.lasting), size=(len(mobility), 1))]
-        passing = self.passing[rng.integers(len(self.passing), size=mobility.shape)]
-        return from_log_odds(
-            self.means[mobility] + self.scatter[mobility, None] * (lasting + passing)
-        )
+        lasting = rng.normal(0, np.sqrt(self.lasting_share), (len(mobility), 1))
+        ranks = ndtr(lasting + rng.normal(0, np.sqrt(1 - self.lasting_share), mobility.shape))
+        probabilities = np.empty((*mobility.shape, SCORES))
+        for score, readings in enumerate(self.readings):
+            places = (ranks[mobility == score] * len(readings)).astype(int)
+            probabilities[mobility == score] = readings.take(places, axis=0, mode="clip")
+        return probabilities
 
 
 def measured_errors(probabilities: Floats, mobility: Ints, cows: Ints) -> ScoreErrors:
-    """From held-out scores (repeats, walks, 4) of real walks, by one-way analysis of variance."""
+    """From held-out scores (repeats, walks, 4) of real walks."""
     if np.bincount(mobility, minlength=SCORES).min() < 2 or len(set(cows)) == len(cows):
         raise InputError("this takes two walks at every score, and cows that walk more than once")
-    log_odds = to_log_odds(probabilities)
-    means = np.array([log_odds[:, mobility == score].mean(axis=(0, 1)) for score in range(SCORES)])
-    errors = log_odds - means[mobility]
-    scatter = np.array([errors[:, mobility == score].std() for score in range(SCORES)])
-    errors /= scatter[mobility, None]
+    lameness = probabilities[..., LAME_FROM:].sum(axis=-1)
+    readings, normal_scores = [], np.empty(lameness.shape)
+    for score in range(SCORES):
+        its = mobility == score
+        order = lameness[:, its].argsort(axis=None)
+        readings.append(probabilities[:, its].reshape(-1, SCORES)[order])
+        ranks = lameness[:, its].argsort().argsort()
+        normal_scores[:, its] = ndtri((ranks + 0.5) / its.sum())
+    return ScoreErrors(readings, _share_within_cows(normal_scores, cows))
 
+
+def _share_within_cows(errors: Floats, cows: Ints) -> float:
+    """The intraclass correlation of errors (repeats, walks), by one-way analysis of variance."""
     _, cow, walks = np.unique(cows, return_inverse=True, return_counts=True)
-    own_mean = np.stack([errors[:, cow == each].mean(axis=1) for each in range(len(walks))], axis=1)
-    repeated = walks[cow] > 1
-    n = walks[cow][repeated, None]
-    passing = (errors - own_mean[:, cow])[:, repeated] * np.sqrt(n / (n - 1))
-    # A cow's mean still holds some passing error, so the means are scaled to what is left of 1.
-    lasting = own_mean - own_mean.mean()
-    lasting *= np.sqrt(max(1 - passing.var(), 0) / lasting.var())
-    return ScoreErrors(means, scatter, lasting.reshape(-1, 3), passing.reshape(-1, 3))
+    own_means = errors @ (cow[:, None] == cow) / walks[cow]
+    passing = ((errors - own_means) ** 2).sum(axis=1).mean() / (len(cows) - len(walks))
+    return float(max(1 - passing / errors.var(ddof=1), 0))
 
 
-def made_up_errors(rng: np.random.Generator) -> ScoreErrors:
-    """Believable errors that need no data, for the demo and the benchmarks."""
-    boundaries = np.array([2.0, -1.5, -4.5])
-    return ScoreErrors(
-        means=np.array([-4.0, -0.8, 3.2, 6.5])[:, None] + boundaries,
-        scatter=np.full(SCORES, 1.2),
-        lasting=rng.normal(0, 0.55, (500, 1)).repeat(3, axis=1),
-        passing=rng.normal(0, 0.83, (5000, 1)).repeat(3, axis=1),
-    )
+def made_up_errors() -> ScoreErrors:
+    """A kinder scorer than the real one, which needs no data: for the demo and the benchmarks."""
+    errors = 1.2 * ndtri(np.linspace(0, 1, 1002)[1:-1, None])
+    boundaries = np.array([3.2, 0.0, -3.2])
+    middles = (-5.2, -2.2, 1.6, 4.8)
+    return ScoreErrors([from_log_odds(middle + boundaries + errors) for middle in middles], 0.3)

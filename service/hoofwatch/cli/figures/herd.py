@@ -1,0 +1,75 @@
+"""The worth of the alerts, and the speed of the service on a large herd."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hoofwatch.cli.figures.studies import Plot
+from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Seed
+
+evaluate = typer.Typer()
+bench = typer.Typer()
+
+
+@evaluate.command()
+def alerts(
+    herds: Annotated[int, typer.Option(min=1, max=200, help="How many herds to pool.")] = 20,
+    plot: Plot = Path("alerts.png"),
+    datasets: Datasets = DEFAULT_DATASETS,
+    seed: Seed = 0,
+) -> None:
+    """Run the alert rules on simulated herds whose score errors are those of real walks."""
+    from hoofwatch.evaluation.alerts import report
+    from hoofwatch.evaluation.gait import out_of_fold
+    from hoofwatch.simulation.score_errors import measured_errors
+    from hoofwatch.training.walks import load_scored_walks
+
+    scored = out_of_fold(load_scored_walks(datasets / "gait" / "wageningen"), repeats=3, seed=seed)
+    seen = scored.scored
+    errors = measured_errors(
+        scored.probabilities[:, seen], scored.mobility[seen], scored.cows[seen]
+    )
+    typer.echo(report(errors, range(seed, seed + herds), plot))
+
+
+@evaluate.command()
+def tilt(datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0) -> None:
+    """Report herds that are 5% and 60% lame through a tilted, uncalibrated camera."""
+    from hoofwatch.evaluation.tilted_herds import tilted_herds
+    from hoofwatch.training.walks import load_scored_walks
+
+    typer.echo("Simulated herds, made of real walks scored by models that never saw their cows.\n")
+    typer.echo("| Tilt | Truly lame | Cows reported lame | Single passes called lame |")
+    typer.echo("|---|---|---|---|")
+    for row in tilted_herds(load_scored_walks(datasets / "gait" / "wageningen"), seed):
+        typer.echo(
+            f"| {row.tilt_deg}° | {row.truly_lame:.0%} | {row.cows:.1%} | {row.passes:.1%} |"
+        )
+
+
+@bench.command()
+def herd(
+    cows: Annotated[int, typer.Option(min=20, max=10_000)] = 1000,
+    days: Annotated[int, typer.Option(min=20, max=4000, help="At two passes a cow.")] = 750,
+    requests: Annotated[int, typer.Option(min=1, max=1000, help="For each path.")] = 60,
+    postgres: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A server on which to make a scratch database."),
+    ] = None,
+) -> None:
+    """Time every list and page on a simulated herd, with a tenth of its past and then all."""
+    from hoofwatch.evaluation.big_herd import Timing, time_herd
+
+    def cell(timing: Timing) -> str:
+        time = f"{timing.p95_ms:.0f} ms" if timing.seconds else ""
+        return ", ".join(filter(None, (time, timing.note)))
+
+    sizes = (days // 10, days)
+    small, large = (list(time_herd(cows, size, requests, postgres)) for size in sizes)
+    typer.echo(f"{cows} simulated cows on {'PostgreSQL' if postgres else 'SQLite'}; p95 of each.\n")
+    typer.echo(
+        f"| What | {2 * cows * sizes[0]:,} passes | {2 * cows * days:,} passes |\n|---|---|---|"
+    )
+    for before, after in zip(small, large, strict=True):
+        typer.echo(f"| {before.what} | {cell(before)} | {cell(after)} |")
