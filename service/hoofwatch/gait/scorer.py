@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Self
 
 from hoofwatch.gait.mobility import LAME_FROM, verdict
-from hoofwatch.gait.model_file import load_arrays, save_arrays
 from hoofwatch.gait.ordinal import OrdinalModel, as_row
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.gait.strides import NotScorableError, Strides, find_strides
 from hoofwatch.gait.traits import measure_traits
 from hoofwatch.gait.walk import GaitScore, Walk
+from hoofwatch.model_file import load_arrays, save_arrays
 from hoofwatch.resources import SHIPPED_MODELS
 
 FILE = "gait_scorer.npz"

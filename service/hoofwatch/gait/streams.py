@@ -13,8 +13,8 @@ import numpy as np
 
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.gait.hmm import CyclicHmm
-from hoofwatch.gait.model_file import load_arrays, save_arrays
 from hoofwatch.gait.strides import Strides
+from hoofwatch.model_file import load_arrays, save_arrays
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import skeleton
 

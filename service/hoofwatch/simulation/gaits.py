@@ -9,10 +9,10 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.curves import resampled
-from hoofwatch.gait.model_file import load_arrays, save_arrays
 from hoofwatch.gait.rhythm import waves
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import Walk
+from hoofwatch.model_file import load_arrays, save_arrays
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import skeleton
 

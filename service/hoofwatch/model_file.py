@@ -1,4 +1,4 @@
-"""Gait models on disk: plain arrays in an npz file, with a format version."""
+"""Models on disk: plain arrays in an npz file, with a format version."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -28,4 +28,4 @@ def load_arrays(path: Path, names: Collection[str]) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: not a gait model, or a damaged one") from None
+        raise InputError(f"{path}: not a model, or a damaged one") from None
