@@ -65,8 +65,6 @@ def problem_for(error: Exception) -> JSONResponse:
         return problem(422, "; ".join(lines))
     if isinstance(error, DATABASE_AWAY):
         return problem(503, "The database is away, busy or full.", {"Retry-After": "10"})
-    if _is_full_disk(error):
-        return _disk_is_full()
     return problem(500, "Something went wrong; the service's log has the cause.")
 
 
@@ -82,5 +80,11 @@ def answer_with_problems(app: FastAPI) -> None:
     async def answer(_: Request, error: Exception) -> JSONResponse:
         return problem_for(error)
 
+    async def answer_if_full(_: Request, error: Exception) -> JSONResponse:
+        if not _is_full_disk(error):
+            raise error
+        return _disk_is_full()
+
+    app.add_exception_handler(OSError, answer_if_full)
     for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, answer)
