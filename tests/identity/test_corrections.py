@@ -31,7 +31,7 @@ def test_a_merge_moves_passes_coat_and_health_and_can_be_undone(barn, client):
     pictures = barn.gallery(unnamed)
     assert (barn.state(unnamed), barn.state(named)) == ("new_case", "unknown")
 
-    merge = post(client, f"/cows/{unnamed}/merge", into=named)
+    merge = post(client, f"/cows/{unnamed}/merge", number="12")
     assert (merge["kind"], merge["pass_count"]) == ("merge", 8)
     assert {barn.cow_of(pass_id) for pass_id in passes} == {named}
     assert (barn.state(named), barn.gallery(named)) == ("new_case", pictures)
@@ -92,7 +92,8 @@ def test_reassigning_a_pass_weeds_out_the_pictures_that_it_let_in(barn, client):
 @sqlite_only
 def test_reassigning_her_only_pass_leaves_no_phantom(barn, client):
     walk, cow = barn.show("a"), barn.add("12")
-    post(client, f"/passes/{walk}/reassign", cow_id=cow)
+    assert client.post(f"/v1/passes/{walk}/reassign", json={"number": "21"}).status_code == 404
+    post(client, f"/passes/{walk}/reassign", number="12")
     assert [cow["number"] for cow in barn.herd()] == ["12"]
     assert barn.cow_of(barn.show("a")) == cow
 
@@ -100,7 +101,7 @@ def test_reassigning_her_only_pass_leaves_no_phantom(barn, client):
 @sqlite_only
 def test_corrections_are_listed_and_undone_newest_first(barn, client):
     a, b = (barn.cow_of(barn.show(coat)) for coat in "ab")
-    client.patch(f"/v1/cows/{a}", json={"number": "12"})
+    post(client, f"/cows/{a}/name", number="12")
     post(client, f"/cows/{a}/merge", into=b)
     merge, naming = client.get("/v1/corrections", params={"cow_id": a}).json()["items"]
     assert (merge["kind"], naming["kind"]) == ("merge", "name")

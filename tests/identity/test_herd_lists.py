@@ -35,7 +35,8 @@ def test_a_real_dairycomp_export_imports_as_it_is_and_only_once(barn, client, da
 
 
 def test_zeros_and_tag_digits_survive_and_a_preview_stores_nothing(barn, client):
-    text = f"Cow No;EID;Pen;Status\n0042;982 000001088420;2;Dry\n42;{OTHER_TAG};;\nTotal: 2;;;\n"
+    text = f"Cow No;EID;Pen;Status\n0042;982 000001088420;2;Dry\n42;{OTHER_TAG};;\n"
+    text += "-----\nTotal: 2;;;\nPrinted on 3 March\n"
     assert counts(upload(client, text, preview="true")) == [2, 0, 0]
     assert barn.herd() == []
     assert counts(upload(client, text)) == [2, 0, 0]

@@ -90,10 +90,9 @@ class HerdList:
 def read_herd_list(data: bytes, name: str, order: DateOrder | None = None) -> HerdList:
     table = read_table(data, name, COLUMNS, required=["number"])
     headings = _headings_used(table)
-    totals = sum(1 for _ in takewhile(_is_total, reversed(table.rows)))
     rows = [
         Row(row.line, {field: row[field] for field in headings})
-        for row in table.rows[: len(table.rows) - totals]
+        for row in _without_footer(table.rows)
     ]
     order = order or date_order(row[field] for row in rows for field in _DATES)
     errors: list[RowError] = []
@@ -120,8 +119,16 @@ def _headings_used(table: Table) -> dict[str, str]:
     return headings
 
 
-def _is_total(row: Row) -> bool:
-    return bool(_TOTAL.match(row["number"]))
+def _without_footer(rows: list[Row]) -> list[Row]:
+    """Reports end in a total, a rule or a remark, which would otherwise be taken for a number."""
+
+    def is_footer(row: Row) -> bool:
+        number, alone = row["number"], sum(map(bool, row.cells.values())) <= 1
+        is_remark = " " in number and " " not in rows[0]["number"]
+        is_rule = not plain("".join(row.cells.values()))
+        return bool(_TOTAL.match(number)) or is_rule or (alone and is_remark)
+
+    return rows[: len(rows) - sum(1 for _ in takewhile(is_footer, reversed(rows)))]
 
 
 def _read_row(row: Row, order: DateOrder | None, errors: list[RowError]) -> Animal | None:

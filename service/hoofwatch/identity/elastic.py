@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image, kernel
-from hoofwatch.identity.coat import PATTERN_SIZE, Coat, describe
+from hoofwatch.identity.coat import PATTERN_SIZE, Coat, pattern_of
 from hoofwatch.identity.flank import SIZE
 
 # In pattern pixels, of which a back has 32.
@@ -21,12 +21,15 @@ BANDS = 2
 STEP_CHARGE = 0.004
 SAME_WALK = 0.4  # a frame less like the others shows another cow, or little of her
 
-_BAND_HEIGHT = PATTERN_SIZE[1] // BANDS
+_WIDTH, _BAND_HEIGHT = PATTERN_SIZE[0], PATTERN_SIZE[1] // BANDS
+_STRIPS, _DOWNS, _ACROSSES = _WIDTH // STRIP, 2 * REACH_DOWN + 1, 2 * REACH_ACROSS + 1
+_CHARGES = STEP_CHARGE * np.array([[2, 1, 2], [1, 0, 1], [2, 1, 2]], np.float32)
+_OUT_OF_REACH = np.float32(-1e9)
 
 
 def likeness(one: Coat, other: Coat) -> float:
     """About 0.25 for two cows and 1 for the same picture."""
-    return _align(one, other)[0]
+    return _align(one.pattern, other.pattern)[0]
 
 
 def pool_flanks(flanks: Sequence[Image]) -> tuple[Image, int]:
@@ -35,13 +38,13 @@ def pool_flanks(flanks: Sequence[Image]) -> tuple[Image, int]:
     The frames are aligned with the most typical one. Posts and glare move across a walking cow, so
     leaving out each pixel's darkest and brightest value removes them.
     """
-    coats = [describe(flank) for flank in flanks]
-    patterns = np.array([cv2.blur(coat.pattern, (3, 3)).ravel() for coat in coats])
-    typical = int(np.argmax(patterns @ patterns.sum(axis=0)))
+    patterns = [pattern_of(flank) for flank in flanks]
+    blurred = np.array([cv2.blur(pattern, (3, 3)).ravel() for pattern in patterns])
+    typical = int(np.argmax(blurred @ blurred.sum(axis=0)))
     agreeing = [flanks[typical]]
-    for index, (flank, coat) in enumerate(zip(flanks, coats, strict=True)):
+    for index, (flank, pattern) in enumerate(zip(flanks, patterns, strict=True)):
         if index != typical:
-            score, shifts = _align(coats[typical], coat)
+            score, shifts = _align(patterns[typical], pattern)
             if score >= SAME_WALK:
                 agreeing.append(_shifted(flank, shifts))
     stack = np.array(agreeing)
@@ -56,14 +59,14 @@ _PIXELS = np.indices(SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
 
 def _shifted(flank: Image, shifts: Floats) -> Image:
     smooth = cv2.resize(cv2.blur(shifts, (3, 1)), SIZE, interpolation=cv2.INTER_LINEAR)
-    places = _PIXELS + smooth * (SIZE[0] / PATTERN_SIZE[0])
+    places = _PIXELS + smooth * (SIZE[0] / _WIDTH)
     return cv2.remap(flank, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _align(one: Coat, other: Coat) -> tuple[float, Floats]:
+def _align(one: Floats, other: Floats) -> tuple[float, Floats]:
     """The likeness, and where in `other` each strip of `one` lies: (bands, strips, x and y)."""
-    shifts = np.empty((BANDS, PATTERN_SIZE[0] // STRIP, 2), np.float32)
-    return _align_bands(one.pattern, other.pattern, shifts), shifts
+    shifts = np.empty((BANDS, _STRIPS, 2), np.float32)
+    return _align_bands(one, other, shifts), shifts
 
 
 @kernel
@@ -82,45 +85,37 @@ def _align_bands(one: Floats, other: Floats, shifts: Floats) -> float:
 @kernel
 def strip_products(band: Floats, padded: Floats) -> Floats:
     """Each strip's dot product with `padded` at each shift: (strips, down, across)."""
-    height, width = band.shape
-    products = np.zeros((width // STRIP, 2 * REACH_DOWN + 1, 2 * REACH_ACROSS + 1), np.float32)
-    columns = np.empty(width, np.float32)
-    for down in range(products.shape[1]):
-        for across in range(products.shape[2]):
+    products = np.zeros((_STRIPS, _DOWNS, _ACROSSES), np.float32)
+    columns = np.empty(_WIDTH, np.float32)
+    for down in range(_DOWNS):
+        for across in range(_ACROSSES):
             columns[:] = 0
-            for y in range(height):
-                ours, theirs = band[y], padded[y + down, across:]
-                for x in range(width):
-                    columns[x] += ours[x] * theirs[x]
-            for x in range(width):
-                products[x // STRIP, down, across] += columns[x]
+            for y in range(_BAND_HEIGHT):
+                for x in range(_WIDTH):
+                    columns[x] += band[y, x] * padded[y + down, x + across]
+            for strip in range(_STRIPS):
+                for x in range(STRIP):
+                    products[strip, down, across] += columns[strip * STRIP + x]
     return products
 
 
 @kernel
 def best_path(products: Floats, shifts: Floats) -> float:
     """The highest total of one shift for each strip. Writes those shifts, about the centre."""
-    strips, downs, acrosses = products.shape
-    totals = products.copy()
-    for strip in range(1, strips):
-        for down in range(downs):
-            for across in range(acrosses):
-                totals[strip, down, across] += _best_step(totals[strip - 1], down, across)[0]
-    down, across = divmod(int(np.argmax(totals[-1])), acrosses)
-    best = totals[-1, down, across]
-    for strip in range(strips - 1, -1, -1):
-        shifts[strip, 0], shifts[strip, 1] = across - acrosses // 2, down - downs // 2
-        if strip:
-            _, down, across = _best_step(totals[strip - 1], down, across)
-    return float(best)
-
-
-@kernel
-def _best_step(totals: Floats, down: int, across: int) -> tuple[float, int, int]:
-    best, from_down, from_across = totals[down, across], down, across
-    for y in range(max(down - 1, 0), min(down + 2, totals.shape[0])):
-        for x in range(max(across - 1, 0), min(across + 2, totals.shape[1])):
-            total = totals[y, x] - np.float32(STEP_CHARGE * (abs(y - down) + abs(x - across)))
-            if total > best:
-                best, from_down, from_across = total, y, x
-    return best, from_down, from_across
+    totals = np.full((len(products), _DOWNS + 2, _ACROSSES + 2), _OUT_OF_REACH, np.float32)
+    totals[0, 1:-1, 1:-1] = products[0]
+    for strip in range(1, len(products)):
+        for down in range(_DOWNS):
+            for across in range(_ACROSSES):
+                best = _OUT_OF_REACH
+                for y in range(3):
+                    for x in range(3):
+                        best = max(best, totals[strip - 1, down + y, across + x] - _CHARGES[y, x])
+                totals[strip, down + 1, across + 1] = best + products[strip, down, across]
+    down, across = divmod(int(np.argmax(totals[-1, 1:-1, 1:-1])), _ACROSSES)
+    for strip in range(len(products) - 1, -1, -1):
+        shifts[strip, 0], shifts[strip, 1] = across - REACH_ACROSS, down - REACH_DOWN
+        before = totals[strip - 1, down : down + 3, across : across + 3]
+        y, x = divmod(int(np.argmax(before - _CHARGES)), 3)
+        down, across = down + y - 1, across + x - 1
+    return float(totals[-1].max())

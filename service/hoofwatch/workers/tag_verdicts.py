@@ -1,12 +1,15 @@
 """What follows when a tag is paired with a pass: an identity, a name for a coat, or a conflict."""
 
+import statistics
 from collections.abc import Collection
+from functools import cache, partial
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.herd.matching import STRONGEST_ODDS, coat_odds
+from hoofwatch.herd.matching import ODDS_AGAINST, ODDS_FOR, STRANGER, coat_odds
 from hoofwatch.herd.tags import VOTES_COUNTED, agreed_tag
+from hoofwatch.identity.coat import Coat
 from hoofwatch.store.corrections import were_parted
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
 from hoofwatch.store.gallery import flank_of, gallery_of, move_flank
@@ -20,7 +23,7 @@ from hoofwatch.workers.corrections import merge_cows
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.service import Service
 
-AGAINST = 1 / STRONGEST_ODDS
+TAGGED_WALKS_COMPARED = 3
 
 
 class TagJudge:
@@ -31,15 +34,25 @@ class TagJudge:
         holders = session.scalars(select(Cow).where(Cow.tag.in_(tags), IS_PRESENT))
         self._holders = {cow.tag: cow for cow in holders}  # as they were before the batch
         self._in_conflict = {p.subject for p in open_problems(session) if p.kind == TAG_CONFLICT}
+        # Each read is weighed against several passes, so these are worked out once.
+        self._flank_of, self._coat_of = cache(partial(flank_of, session)), cache(gallery.coat_of)
+        self._coats, self._tagged = cache(self._gallery_coats), cache(self._tagged_coats)
+        self._votes = cache(self._latest_tags)
 
     def coat_odds(self, pass_: Pass, sighting: Sighting, tag: str) -> float:
         """How much her coat favours this tag."""
         cow = self._session.get(Cow, pass_.cow_id) if pass_.cow_id else None
         if cow and cow.tag:
-            return STRONGEST_ODDS if cow.tag == tag else AGAINST
+            return ODDS_FOR if cow.tag == tag else ODDS_AGAINST
+        if cow and tag in self._votes(cow.id):
+            return ODDS_FOR
         holder = self._holders.get(tag)
-        flank = flank_of(self._session, pass_.id) if holder and sighting.clear else None
-        return self._odds_of(flank, holder) if holder and flank else 1.0
+        flank = self._flank_of(pass_.id) if holder and sighting.clear else None
+        if not (holder and flank):
+            return 1.0
+        return self._odds(
+            flank, self._coats(holder.id, flank.side) or self._tagged(holder.id, flank.side)
+        )
 
     def accept(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
         sighting.tag = tag
@@ -59,24 +72,24 @@ class TagJudge:
     def _identify(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
         session = self._session
         cow = cow_with_tag(session, tag) or new_cow(session, self._service.clock(), tag=tag)
-        flank = flank_of(session, pass_.id) if sighting.clear else None
-        if flank and self._odds_of(flank, cow) <= AGAINST:
-            sighting.method, sighting.disputed_cow_id = "conflict", cow.id
-            self._alert(cow, f"The tag of {label(cow)} came with a coat that is not hers.")
-            return
+        if flank := self._flank_of(pass_.id) if sighting.clear else None:
+            known = self._coats(cow.id, flank.side)
+            if self._odds(flank, known) <= ODDS_AGAINST:
+                sighting.method, sighting.disputed_cow_id = "conflict", cow.id
+                self._alert(cow, f"The tag of {label(cow)} came with a coat that is not hers.")
+                return
+            # One read may be her neighbour's, so a coat is learned only once it has come twice.
+            likeness = gallery.best_likeness(
+                self._coat_of(flank), known + self._tagged(cow.id, flank.side)
+            )
+            rivals = [score for other, score in sighting.candidates.items() if other != cow.id]
+            if likeness > max([STRANGER, *rivals]):
+                gallery.learn(session, flank, cow.id)
         pass_.cow_id, sighting.method = cow.id, "tag"
-        if flank:
-            gallery.learn(session, flank, cow.id)
         passes_moved(self._service, session, [pass_])
 
     def _count_votes(self, cow: Cow) -> None:
-        votes = (
-            select(Sighting.tag)
-            .join(Pass, Pass.id == Sighting.pass_id)
-            .where(Pass.cow_id == cow.id, Sighting.tag.is_not(None))
-            .order_by(Pass.observed_at.desc())
-        )
-        tag = agreed_tag([str(tag) for tag in self._session.scalars(votes.limit(VOTES_COUNTED))])
+        tag = agreed_tag(self._latest_tags(cow.id))
         if tag is None or not cow.present:
             return
         holder = cow_with_tag(self._session, tag)
@@ -91,15 +104,29 @@ class TagJudge:
     def _may_be_one(self, cow: Cow, holder: Cow) -> bool:
         if (cow.number and holder.number) or were_parted(self._session, cow.id, holder.id):
             return False
-        odds = [self._odds_of(flank, holder) for flank in gallery_of(self._session, cow.id)]
-        return max(odds, default=1.0) > AGAINST
+        flanks = gallery_of(self._session, cow.id)
+        odds = [self._odds(flank, self._coats(holder.id, flank.side)) for flank in flanks]
+        return max(odds, default=1.0) > ODDS_AGAINST
 
-    def _odds_of(self, flank: Flank, cow: Cow) -> float:
-        coat = gallery.coat_of(flank)
-        known = gallery.coats_of(self._session, [cow.id], flank.side).get(cow.id)
+    def _latest_tags(self, cow_id: str) -> list[str]:
+        query = _her_sightings(cow_id).where(Sighting.tag.is_not(None)).limit(VOTES_COUNTED)
+        return [str(sighting.tag) for sighting in self._session.scalars(query)]
+
+    def _gallery_coats(self, cow_id: str, side: str) -> list[Coat]:
+        return gallery.coats_of(self._session, [cow_id], side).get(cow_id, [])
+
+    def _tagged_coats(self, cow_id: str, side: str) -> list[Coat]:
+        """From the latest passes that were hers by tag alone."""
+        query = _her_sightings(cow_id).where(Sighting.method == "tag", Pass.direction == side)
+        sightings = self._session.scalars(query.where(Sighting.clear).limit(TAGGED_WALKS_COMPARED))
+        flanks = [self._flank_of(sighting.pass_id) for sighting in sightings.all()]
+        return [self._coat_of(flank) for flank in flanks if flank]
+
+    def _odds(self, flank: Flank, known: list[Coat]) -> float:
         if not known:
             return 1.0
-        markings = max(coat.markings, min(other.markings for other in known))
+        coat = self._coat_of(flank)
+        markings = max(coat.markings, statistics.median(other.markings for other in known))
         return coat_odds(gallery.best_likeness(coat, known), markings)
 
     def _withdraw(self, pass_: Pass, sighting: Sighting, cow: Cow) -> None:
@@ -117,3 +144,8 @@ class TagJudge:
         raise_problem(
             self._session, TAG_CONFLICT, cow.id, f"{what} {advice}", self._service.clock()
         )
+
+
+def _her_sightings(cow_id: str) -> Select[Sighting]:
+    hers = select(Sighting).join(Pass, Pass.id == Sighting.pass_id).where(Pass.cow_id == cow_id)
+    return hers.order_by(Pass.observed_at.desc())

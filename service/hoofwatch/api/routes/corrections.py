@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path
 from pydantic import Field
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import Treater
 from hoofwatch.api.conflicts import changing_herd
@@ -13,6 +14,7 @@ from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.store.corrections import concerns
+from hoofwatch.store.cows import cow_with_number
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
@@ -21,6 +23,10 @@ from hoofwatch.workers import corrections
 MAX_SPLIT = 10_000
 
 router = APIRouter(tags=["corrections"])
+
+
+class Naming(Body):
+    number: Name
 
 
 class Reassignment(Body):
@@ -53,23 +59,38 @@ class CorrectionReply(Reply):
     undone_by: str | None
 
 
+@router.post("/cows/{cow_id}/name")
+def name_cow(service: ServiceDep, key: Treater, cow_id: str, body: Naming) -> CorrectionReply:
+    """An unnamed cow that is given the number of a cow in the herd is merged into her."""
+    with changing_herd(service) as session:
+        cow = found(session.get(Cow, cow_id), "cow")
+        made = corrections.name_cow(service, session, cow, body.number, key.name)
+        return CorrectionReply.model_validate(made)
+
+
 @router.post("/passes/{pass_id}/reassign")
 def reassign_pass(
-    service: ServiceDep, key: Treater, pass_id: str, body: Reassignment
+    service: ServiceDep, key: Treater, pass_id: str, body: Reassignment | Naming
 ) -> CorrectionReply:
     with changing_herd(service) as session:
         pass_ = found(session.get(Pass, pass_id), "pass")
-        cow = found(session.get(Cow, body.cow_id), "cow") if body.cow_id else None
+        if isinstance(body, Naming):
+            cow: Cow | None = _numbered(session, body)
+        else:
+            cow = found(session.get(Cow, body.cow_id), "cow") if body.cow_id else None
         made = corrections.reassign_pass(service, session, pass_, cow, key.name)
         return CorrectionReply.model_validate(made)
 
 
 @router.post("/cows/{cow_id}/merge")
-def merge_cow(service: ServiceDep, key: Treater, cow_id: str, body: Merge) -> CorrectionReply:
+def merge_cow(
+    service: ServiceDep, key: Treater, cow_id: str, body: Merge | Naming
+) -> CorrectionReply:
     """Joins two records of one cow, such as those of her two flanks."""
     with changing_herd(service) as session:
-        cow, into = (found(session.get(Cow, id), "cow") for id in (cow_id, body.into))
-        made = corrections.merge_cows(service, session, cow, into, key.name)
+        cow = found(session.get(Cow, cow_id), "cow")
+        into = _numbered(session, body) if isinstance(body, Naming) else session.get(Cow, body.into)
+        made = corrections.merge_cows(service, session, cow, found(into, "cow"), key.name)
         return CorrectionReply.model_validate(made)
 
 
@@ -102,3 +123,7 @@ def undo_correction(
         correction = found(session.get(Correction, correction_id), "correction")
         corrections.undo(service, session, correction, key.name)
         return CorrectionReply.model_validate(correction)
+
+
+def _numbered(session: Session, body: Naming) -> Cow:
+    return found(cow_with_number(session, body.number), f"cow in the herd as {body.number}")
