@@ -116,3 +116,9 @@ def test_legs_that_flail_at_random_are_not_measured(seed):
     walk = stick_walk(np.zeros(120))
     walk.keypoints[:, :12, 0] += np.random.default_rng(seed).normal(0, 0.3, (120, 4)).repeat(3, 1)
     assert measure(walk) == "too_noisy"
+
+
+def test_frames_with_a_repeated_time_are_left_out():
+    walk = stick_walk()
+    twice = Walk(walk.times_s.repeat(2), walk.keypoints.repeat(2, axis=0))
+    assert traits_of(twice) == traits_of(walk)

@@ -80,6 +80,7 @@ def rotated(points: Floats, angle: float) -> Floats:
 
 def _seen_frames(walk: Walk) -> Walk:
     seen = np.isfinite(walk.keypoints).all(axis=(1, 2)) & (skeleton.back_length(walk.keypoints) > 0)
+    seen &= np.diff(walk.times_s, prepend=-np.inf) > 0  # a camera's clock can stall
     if seen.sum() < MIN_FRAMES:
         raise NotScorableError("too_short")
     return Walk(walk.times_s[seen] - walk.times_s[seen][0], walk.keypoints[seen])
