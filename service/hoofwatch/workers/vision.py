@@ -32,7 +32,7 @@ Feed = Callable[[], Iterator["Frame"]]
 def make_pipeline(models_dir: Path | None, lane: Lane | None) -> Tracker:
     from hoofwatch.workers.pipeline import Pipeline
 
-    return Pipeline(load_models(models_dir), lane=[(x, y) for x, y in lane] if lane else None)
+    return Pipeline(_warm_models(models_dir), lane=[(x, y) for x, y in lane] if lane else None)
 
 
 @cache
@@ -40,6 +40,12 @@ def load_models(folder: Path | None) -> Models:
     from hoofwatch.workers.pipeline import Models
 
     return Models.load(folder)
+
+
+@cache
+def _warm_models(folder: Path | None) -> Models:
+    load_models(folder).warm_up()
+    return load_models(folder)
 
 
 @dataclass

@@ -1,0 +1,20 @@
+import pytest
+
+from hoofwatch.settings import Role
+from hoofwatch.workers.background import running_jobs
+from tests.support.boxes import BoxTracker, write_boxes
+
+
+@pytest.fixture
+def working(service, client):
+    """A client of a service whose camera and recording workers run, on the box tracker."""
+    service.vision.make_tracker = BoxTracker
+    service.settings.roles = frozenset({Role.CAMERAS, Role.RECORDINGS})
+    with running_jobs(service):
+        yield client
+
+
+@pytest.fixture(scope="session")
+def boxes(tmp_path_factory):
+    """Two seconds, with one box."""
+    return write_boxes(tmp_path_factory.mktemp("boxes") / "boxes.mp4")
