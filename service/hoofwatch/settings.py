@@ -50,13 +50,13 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     """The address to listen on."""
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     """The port to listen on."""
     roles: Annotated[frozenset[Role], NoDecode, CommaSeparated] = Field(
-        frozenset(Role), min_length=1
+        default=frozenset(Role), min_length=1
     )
     """What this process does: any of `api`, `cameras`, `recordings` and `upkeep`."""
-    public_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     """The address that phones use, for links in alerts. Unset, the host and port are used."""
     api_key: SecretStr | None = None
     """An admin key. Unset, one is made at first start and put in `admin.key` in the data folder."""
@@ -67,32 +67,32 @@ class Settings(BaseSettings):
     """CIDR ranges of reverse proxies, whose `X-Forwarded-*` headers are believed."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least serious messages that are logged."""
-    max_upload_mb: int = Field(4000, ge=1)
+    max_upload_mb: int = Field(default=4000, ge=1)
     """The largest recording that may be uploaded."""
 
     webhook_allowed_networks: Annotated[list[IPvAnyNetwork], NoDecode, CommaSeparated] = []
     """CIDR ranges of private receivers, such as `192.168.1.0/24`."""
-    heartbeat_minutes: float = Field(5, gt=0, le=1440)
+    heartbeat_minutes: float = Field(default=5, gt=0, le=1440)
     """The time between `system.heartbeat` events."""
-    digest_hour: int = Field(7, ge=0, le=23)
+    digest_hour: int = Field(default=7, ge=0, le=23)
     """The hour of the farm's day at which `herd.digest` is sent."""
-    min_coverage: float = Field(0.5, ge=0, le=1)
+    min_coverage: float = Field(default=0.5, ge=0, le=1)
     """A milking in which a smaller share of the herd was scored raises `system.problem`."""
 
     backup_dir: Path | None = None
     """Where scheduled backups go; best on another disk. Unset, `backups` in the data folder."""
-    backup_hours: float = Field(24, gt=0, le=8760)
+    backup_hours: float = Field(default=24, gt=0, le=8760)
     """The time between scheduled backups."""
-    backups_kept: int = Field(3, ge=0)
+    backups_kept: int = Field(default=3, ge=0)
     """How many scheduled backups are kept; 0 turns them off."""
 
-    min_free_gb: float = Field(2, ge=0)
+    min_free_gb: float = Field(default=2, ge=0)
     """Free space to keep on the data folder's disk."""
-    media_max_gb: float = Field(20, gt=0)
+    media_max_gb: float = Field(default=20, gt=0)
     """The most space that clips and pictures may take."""
-    media_max_days: int = Field(30, ge=1, le=36_500)
+    media_max_days: int = Field(default=30, ge=1, le=36_500)
     """How long an ordinary clip or picture is kept."""
-    evidence_max_days: int = Field(365, ge=1, le=36_500)
+    evidence_max_days: int = Field(default=365, ge=1, le=36_500)
     """How long the clips and pictures behind an alert are kept."""
     evidence_clips: bool = True
     """Whether to save a clip of each pass."""
@@ -100,17 +100,17 @@ class Settings(BaseSettings):
     """Folders that a camera may watch, beside `incoming` in the data folder."""
     only_cameras: Annotated[list[str], NoDecode, CommaSeparated] = []
     """The names of the cameras that this process may run. Unset, it may run any."""
-    recording_workers: int = Field(2, ge=1, le=64)
+    recording_workers: int = Field(default=2, ge=1, le=64)
     """How many uploaded recordings are analysed at once."""
 
     alert_sensitivity: Literal["low", "normal", "high"] = "normal"
     """`high` finds cases sooner and raises more false alerts."""
 
-    farm_name: str | None = Field(None, max_length=200)
+    farm_name: str | None = Field(default=None, max_length=200)
     """Heads the dashboard and the reports."""
-    sort_list_daily_cap: int = Field(10, ge=0, le=10_000)
+    sort_list_daily_cap: int = Field(default=10, ge=0, le=10_000)
     """The most cows that the sort list offers to a drafting gate in one day."""
-    icar_location: str | None = Field(None, pattern=r"^[^/]+/[^/]+$")
+    icar_location: str | None = Field(default=None, pattern=r"^[^/]+/[^/]+$")
     """The farm's ICAR location, as `scheme/id`. Unset, the ICAR routes answer for any location."""
 
     def link(self, path: str) -> str:

@@ -81,7 +81,11 @@ def fill(service, client, receiver_url):
 def store_sample():
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(
-            data_dir=folder, api_key=ADMIN_KEY, webhook_allowed_networks="127.0.0.1", min_free_gb=0
+            data_dir=folder,
+            database_url=None,
+            api_key=ADMIN_KEY,
+            webhook_allowed_networks="127.0.0.1",
+            min_free_gb=0,
         )
         service = Service(settings, MovableClock())
         prepare(service)

@@ -110,7 +110,8 @@ def _describe_webhooks() -> APIRouter:
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
     for type, (data, summary) in SHAPES.items():
         name = type.title().replace(".", "")
-        payload = create_model(name, type=Literal[type], timestamp=datetime, data=data)
+        fields: dict[str, Any] = {"type": Literal[type], "timestamp": datetime, "data": data}
+        payload = create_model(name, **fields)
         describe = router.post(type, name=name, summary=summary, response_class=Response)
         describe(_receiver_of(payload))
     return router
