@@ -94,7 +94,7 @@ def _fill(service: Service, cows: int, days: int) -> tuple[str, list[SimulatedCo
     prepare(service)
     with service.database.write() as session:
         session.add(camera := Camera(name="Exit lane", source="rtsp://127.0.0.1/none"))
-    herd = fill_history(service, camera.id, cows, days, missing=0)
+    herd = fill_history(service, camera.id, cows, days, missing=0, unsure=0.01)
     if service.database.url.get_backend_name() == "postgresql":
         with service.database.write() as session:
             session.execute(text("ANALYZE"))  # as autovacuum would long since have done

@@ -57,8 +57,12 @@ def fill_history(
     days: int = 42,
     seed: int = 0,
     missing: float = 0.1,
+    unsure: float = 0.0,
 ) -> list[SimulatedCow]:
-    """Two milkings a day up to the latest, judged by the real rules. Passes have no media."""
+    """Two milkings a day up to the latest, judged by the real rules. Passes have no media.
+
+    `missing` is the share of walks that leave no pass, and `unsure` of passes that have no cow.
+    """
     rng = np.random.default_rng(seed)
     herd = draw_herd(cows, days, rng, CASE_DAYS)
     passes = draw_passes(herd, made_up_errors(), rng, missing, misidentified=0)
@@ -67,12 +71,19 @@ def fill_history(
         simulated = _add_cows(session, herd, start, rng)
         cow_ids = [cow.id for cow in simulated]
         session.add_all(_trims(herd, cow_ids, start, service.clock(), rng))
-    rows = _pass_rows(service, passes, start, camera_id, cow_ids, rng)
+    rows = _pass_rows(service, passes, start, camera_id, cow_ids, unsure, rng)
     while batch := list(islice(rows, ROWS_AT_ONCE)):
-        known = [{"pass_id": row["id"], "method": "coat", "candidates": {}} for row in batch]
+        sightings = [
+            {
+                "pass_id": row["id"],
+                "method": "coat" if row["cow_id"] else "unsure",
+                "candidates": {},
+            }
+            for row in batch
+        ]
         with service.database.write() as session:
             session.connection().execute(insert(Pass), batch)
-            session.connection().execute(insert(Sighting), known)
+            session.connection().execute(insert(Sighting), sightings)
     with service.database.write() as session:
         for cow_id in cow_ids:
             refresh_cow(service, session, cow_id)
@@ -123,6 +134,7 @@ def _pass_rows(
     start: datetime,
     camera_id: str,
     cow_ids: list[str],
+    unsure: float,
     rng: np.random.Generator,
 ) -> Iterator[dict[str, Any]]:
     walks = _scored_walks(service, rng)
@@ -135,7 +147,7 @@ def _pass_rows(
         yield {
             "id": new_id(),
             "camera_id": camera_id,
-            "cow_id": cow_ids[passes.taken_for[i]],
+            "cow_id": None if rng.random() < unsure else cow_ids[passes.taken_for[i]],
             "source": "simulated",
             "observed_at": at,
             "moves_state": True,

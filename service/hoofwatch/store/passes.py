@@ -18,6 +18,9 @@ IS_SCORED: ColumnElement[bool] = Pass.mobility_score.is_not(None)
 COUNTS: ColumnElement[bool] = and_(IS_SCORED, Pass.moves_state, ~Pass.held)
 """True of the passes that a cow's state is made from."""
 
+Changed = tuple[str, str | None, datetime]  # a pass's id, cow and time
+CHANGED = (Pass.id, Pass.cow_id, Pass.observed_at)
+
 OWN_PASSES, FEWEST_OWN_PASSES = 6, 3  # of hers, to compare a pass with
 OWN_PASSES_WITHIN = timedelta(days=45)
 

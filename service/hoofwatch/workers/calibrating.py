@@ -21,7 +21,7 @@ from hoofwatch.store.tables.calibrations import CameraCalibration, CameraView, H
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.timelines import present_id
 from hoofwatch.workers.effects import Effect, effect_of
-from hoofwatch.workers.health import passes_moved
+from hoofwatch.workers.health import scores_changed
 from hoofwatch.workers.holds import CAMERA_MOVED, NEW_MODEL, lift, uncalibrate
 from hoofwatch.workers.rescoring import curve_of, rescore
 from hoofwatch.workers.service import Service
@@ -82,7 +82,7 @@ def activate(service: Service, camera_id: str, version: int) -> CameraCalibratio
         holds = _answered_holds(session, camera_id)
         passes = [pass_ for hold in holds for pass_ in lift(service, session, hold)]
         passes += rescore(service, session, calibration)
-        passes_moved(service, session, passes, quietly=True)
+        scores_changed(service, session, passes, quietly=True)
     return calibration
 
 
@@ -90,7 +90,7 @@ def deactivate(service: Service, camera_id: str) -> None:
     """Go back to the scorer's own, provisional, scores."""
     with service.database.write() as session:
         if curve_of(active_calibration(session, camera_id)):
-            passes_moved(service, session, uncalibrate(service, session, camera_id), quietly=True)
+            scores_changed(service, session, uncalibrate(service, session, camera_id), quietly=True)
 
 
 def _view_of(session: Session, camera_id: str) -> CameraView:

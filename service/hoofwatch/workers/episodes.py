@@ -79,7 +79,7 @@ def _retract(episode: Episode, now: datetime) -> None:
 
 
 def review_unidentified(
-    service: Service, session: Session, passes: Collection[Pass], *, quietly: bool
+    service: Service, session: Session, passes: Collection[Pass], *, quietly: bool = False
 ) -> None:
     """A severe pass with no cow is an alert of its own, until somebody says whose it is."""
     now = service.clock()

@@ -1,6 +1,6 @@
 """Keeps each cow's stored state in step with her passes and treatments."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from itertools import groupby
 
@@ -12,8 +12,9 @@ from hoofwatch.herd.course import Spell
 from hoofwatch.herd.rules import Rules, rules_for
 from hoofwatch.herd.timeline import Entry, ScoredPass
 from hoofwatch.herd.treatments import Finding, Foot
+from hoofwatch.store.corrections import rows_with_ids
 from hoofwatch.store.health import episodes_of
-from hoofwatch.store.passes import rise_of
+from hoofwatch.store.passes import Changed, rise_of
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import Treatment
 from hoofwatch.store.tables.passes import Pass
@@ -74,20 +75,33 @@ def passes_moved(
     session: Session,
     passes: Collection[Pass],
     former_cow_ids: Iterable[str | None] = (),
-    *,
-    quietly: bool = False,
 ) -> None:
-    """Call after passes have been added, given to another cow, rescored, held or released."""
+    """Call after passes have been added, or given to another cow."""
     if not passes:
         return
     for pass_ in passes:
         if pass_.rise is None and service.clock() - pass_.observed_at < NAMED_WITHIN:
             pass_.rise = rise_of(session, pass_, service.settings.timezone)
-    review_unidentified(service, session, passes, quietly=quietly)
+    review_unidentified(service, session, passes)
     since = min(pass_.observed_at for pass_ in passes)
     cow_ids = dict.fromkeys([*former_cow_ids, *(pass_.cow_id for pass_ in passes)])
     for cow_id in filter(None, cow_ids):
-        refresh_cow(service, session, cow_id, since, quietly=quietly)
+        refresh_cow(service, session, cow_id, since)
+
+
+def scores_changed(
+    service: Service, session: Session, changed: Sequence[Changed], *, quietly: bool = False
+) -> None:
+    """`passes_moved` for thousands of passes that were rescored, held or released in bulk."""
+    since: dict[str, datetime] = {}
+    for _, cow_id, at in changed:
+        if cow_id:
+            since[cow_id] = min(at, since.get(cow_id, at))
+    for cow_id, at in since.items():
+        refresh_cow(service, session, cow_id, at, quietly=quietly)
+    if nameless := [pass_id for pass_id, cow_id, _ in changed if cow_id is None]:
+        passes = list(rows_with_ids(session, Pass, nameless))
+        review_unidentified(service, session, passes, quietly=quietly)
 
 
 def record_treatment(

@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, false, or_, true, update
 from sqlalchemy.orm import Session
 
-from hoofwatch.store.calibrations import add_calibration, holds_from, is_held
-from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.calibrations import add_calibration, holds_from
+from hoofwatch.store.passes import CHANGED, IS_SCORED, Changed
 from hoofwatch.store.problems import raise_problem, resolve_problem
 from hoofwatch.store.tables.calibrations import CameraView, Hold
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.workers.health import passes_moved
+from hoofwatch.workers.health import scores_changed
 from hoofwatch.workers.rescoring import rescore
 from hoofwatch.workers.service import Service
 
@@ -43,7 +43,7 @@ def start_hold(
     session.add(hold)
     if until is None:
         report_hold(service, session, hold)
-    passes_moved(service, session, _mark_passes(session, camera_id, since, until))
+    scores_changed(service, session, _mark_passes(session, camera_id, since, until))
 
 
 def report_hold(service: Service, session: Session, hold: Hold) -> None:
@@ -58,7 +58,7 @@ def end_hold(service: Service, session: Session, hold: Hold, until: datetime) ->
     """Things are as they were. The passes from before `until` stay held."""
     hold.until = until
     resolve_problem(session, hold.cause, hold.camera_id, service.clock())
-    passes_moved(service, session, _mark_passes(session, hold.camera_id, until, None))
+    scores_changed(service, session, _mark_passes(session, hold.camera_id, until, None))
 
 
 def release(service: Service, session: Session, hold: Hold) -> None:
@@ -69,11 +69,11 @@ def release(service: Service, session: Session, hold: Hold) -> None:
     passes = lift(service, session, hold)
     if view_is_new:
         passes += uncalibrate(service, session, hold.camera_id)
-    passes_moved(service, session, passes, quietly=True)
+    scores_changed(service, session, passes, quietly=True)
 
 
-def lift(service: Service, session: Session, hold: Hold) -> list[Pass]:
-    """`release`, leaving the calibration and the returned passes' cows to the caller."""
+def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
+    """`release`, leaving the calibration and `scores_changed` to the caller."""
     now, until = service.clock(), hold.until
     hold.released_at = now
     if until is None:
@@ -85,7 +85,7 @@ def lift(service: Service, session: Session, hold: Hold) -> list[Pass]:
     return _mark_passes(session, hold.camera_id, hold.since, until)
 
 
-def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Pass]:
+def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Changed]:
     """A version of its own, so that no cow is compared with how she looked before it."""
     model_version = session.get_one(CameraView, camera_id).model_version
     plain = add_calibration(session, camera_id, model_version, service.clock())
@@ -94,14 +94,16 @@ def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Pass
 
 def _mark_passes(
     session: Session, camera_id: str, since: datetime, until: datetime | None
-) -> list[Pass]:
-    """Bring `Pass.held` into line with the holds, and return the passes that changed."""
-    holds = holds_from(session, camera_id, since)
-    passes = select(Pass).where(Pass.camera_id == camera_id, Pass.observed_at >= since)
-    passes = passes.where(IS_SCORED, Pass.moves_state)
-    if until:
-        passes = passes.where(Pass.observed_at < until)
-    changed = [p for p in session.scalars(passes) if p.held != is_held(holds, p.observed_at)]
-    for pass_ in changed:
-        pass_.held = not pass_.held
-    return changed
+) -> list[Changed]:
+    """Bring `Pass.held` into line with the holds."""
+    holds = [hold for hold in holds_from(session, camera_id, since) if hold.released_at is None]
+    held = or_(false(), *(_between(hold.since, hold.until) for hold in holds))
+    wrong = update(Pass).where(
+        Pass.camera_id == camera_id, _between(since, until), Pass.held != held
+    )
+    marked = wrong.where(IS_SCORED, Pass.moves_state).values(held=~Pass.held).returning(*CHANGED)
+    return [(id, cow_id, at) for id, cow_id, at in session.execute(marked)]
+
+
+def _between(since: datetime, until: datetime | None) -> ColumnElement[bool]:
+    return and_(Pass.observed_at >= since, Pass.observed_at < until if until else true())

@@ -10,12 +10,13 @@ from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.events import emit
 from hoofwatch.store.media import picture_name
 from hoofwatch.store.passes import describe_pass
+from hoofwatch.store.tables.calibrations import CameraCalibration
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.workers.camera_watch import watch_camera
 from hoofwatch.workers.finished import FinishedPass
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.identify import assign_cow
-from hoofwatch.workers.rescoring import apply_calibration
+from hoofwatch.workers.rescoring import score_columns, standing_columns
 from hoofwatch.workers.service import Service
 
 FURTHEST_AHEAD = timedelta(days=1)
@@ -38,10 +39,9 @@ def ingest(service: Service, finished: FinishedPass, origin: Origin) -> None:
     with service.database.write() as session:
         if session.get(Pass, origin.pass_id):
             return
-        pass_ = _pass_of(finished, origin)
+        pass_ = _pass_of(finished, origin, active_calibration(session, origin.camera_id))
         pass_.moves_state = origin.moves_state and _time_is_true(session, origin, service.clock())
         pass_.picture = _save_picture(service, origin.pass_id, finished.picture_jpeg)
-        apply_calibration(pass_, active_calibration(session, origin.camera_id))
         if origin.camera_id and pass_.moves_state and finished.gait.scored:
             at = origin.observed_at
             pass_.held = is_held(holds_from(session, origin.camera_id, at), at)
@@ -54,9 +54,11 @@ def ingest(service: Service, finished: FinishedPass, origin: Origin) -> None:
         emit(session, "pass.recorded", describe_pass(pass_), service.clock())
 
 
-def _pass_of(finished: FinishedPass, origin: Origin) -> Pass:
+def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibration | None) -> Pass:
     gait = finished.gait
     return Pass(
+        **(score_columns([gait.probabilities], calibration)[0] if gait.probabilities else {}),
+        **standing_columns(finished.model_version, calibration),
         id=origin.pass_id,
         camera_id=origin.camera_id,
         recording_id=origin.recording_id,
