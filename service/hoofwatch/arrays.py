@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,4 +17,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def kernel(function: _Function) -> _Function:
     """Compile with numba. Kernels that call each other share a file, or the cache goes stale."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath=True)(function))
+    import numba  # here, so that the service can name these types without loading it
+
+    try:
+        compiled = numba.njit(cache=True, nogil=True, fastmath=True)(function)
+    except RuntimeError:  # a read-only install with no home folder has nowhere to cache
+        compiled = numba.njit(nogil=True, fastmath=True)(function)
+    return cast(_Function, compiled)

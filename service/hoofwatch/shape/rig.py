@@ -11,7 +11,16 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.shape import topology
-from hoofwatch.shape.skeleton import HOOVES, MID_BACK, NOSE, POLL, SACRUM, WITHERS, back_arch
+from hoofwatch.shape.skeleton import (
+    HOOVES,
+    MID_BACK,
+    NOSE,
+    POLL,
+    REAR_LEGS,
+    SACRUM,
+    WITHERS,
+    back_arch,
+)
 
 # The mean Wageningen pose, in the body frame.
 REST_POSE = np.array(
@@ -59,6 +68,12 @@ SEED_BUILD = Build(topology.SEED_BODY, _SEED_WIDTHS)
 def stature_of(poses: Floats) -> float:
     """A cow's height against that of the mean cow with the same length of back."""
     return float(poses[..., HOOVES, 1].mean() / REST_POSE[HOOVES, 1].mean())
+
+
+def with_stature(poses: Floats, stature: float) -> Floats:
+    taller = poses.copy()
+    taller[..., : REAR_LEGS.stop, 1] *= stature
+    return taller
 
 
 def with_rigid_back(poses: Floats) -> Floats:

@@ -6,9 +6,8 @@ is (119, 2): the 102 landmarks, then the 17 keypoints.
 """
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from hoofwatch.arrays import Floats
+from hoofwatch.arrays import Bools, Floats, Ints, kernel
 from hoofwatch.shape.skeleton import KEYPOINTS
 
 # The seed from which training learns the mean cow (thesis 3.2), from the tail head forwards.
@@ -58,7 +57,11 @@ def _closed_spline(landmarks: int) -> Floats:
     return rows.reshape(-1, landmarks)
 
 
-_SPLINES: Floats = block_diag(*(_closed_spline(part.stop - part.start) for part in PARTS))
+_SPLINES = np.zeros((DENSITY * LANDMARKS.stop, LANDMARKS.stop))
+for _part in PARTS:
+    _SPLINES[DENSITY * _part.start : DENSITY * _part.stop, _part] = _closed_spline(
+        _part.stop - _part.start
+    )
 
 
 def outline_of(shape: Floats) -> Floats:
@@ -74,3 +77,47 @@ def along_outline(landmarks: slice) -> slice:
 def polygons_of(outline: Floats) -> list[Floats]:
     """Body and legs, whose union is the cow."""
     return np.split(outline, DENSITY * PART_STARTS[1:-1])
+
+
+def normals_of(points: Floats) -> Floats:
+    """Outward unit normals, for the landmarks or the outline of a cow that faces right."""
+    return _normals(points, PART_STARTS * (len(points) // LANDMARKS.stop))
+
+
+def hidden_landmarks(landmarks: Floats, margin: float) -> Bools:
+    """Those within `margin` of being inside another part, where no silhouette edge can be."""
+    return _inside_another_part(landmarks + margin * normals_of(landmarks), landmarks, PART_STARTS)
+
+
+@kernel
+def _normals(points: Floats, starts: Ints) -> Floats:
+    normals = np.empty_like(points)
+    for first, stop in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
+        for point in range(first, stop):
+            before = point - 1 if point > first else stop - 1
+            after = point + 1 if point + 1 < stop else first
+            across, down = (
+                points[after, 0] - points[before, 0],
+                points[after, 1] - points[before, 1],
+            )
+            length = np.hypot(across, down) + 1e-9
+            normals[point, 0], normals[point, 1] = down / length, -across / length
+    return normals
+
+
+@kernel
+def _inside_another_part(probes: Floats, landmarks: Floats, starts: Ints) -> Bools:
+    hidden = np.zeros(len(probes), np.bool_)
+    for first, stop in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
+        for probe in range(len(probes)):
+            if first <= probe < stop:
+                continue
+            x, y, inside = probes[probe, 0], probes[probe, 1], False
+            x0, y0 = landmarks[stop - 1, 0], landmarks[stop - 1, 1]
+            for corner in range(first, stop):
+                x1, y1 = landmarks[corner, 0], landmarks[corner, 1]
+                if (y0 <= y) != (y1 <= y) and x < x0 + (y - y0) / (y1 - y0) * (x1 - x0):
+                    inside = not inside
+                x0, y0 = x1, y1
+            hidden[probe] |= inside
+    return hidden

@@ -1,6 +1,7 @@
 """A picture of one cow with her outline fitted to it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from hoofwatch.arrays import Floats, Image
 
@@ -13,3 +14,4 @@ class View:
     landmarks: Floats  # (landmarks, 2), in the order of `shape.topology`
     keypoints: Floats  # (17, 2)
     quality: float  # 0 to 1: how much of her is in view, and how well the outline fits
+    direction: Literal["left", "right"] = "right"  # the way that she faces in the source

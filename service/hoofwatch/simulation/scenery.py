@@ -75,9 +75,8 @@ class Rails:
                 cv2.line(picture, *ends, (self._colour * tone).tolist(), thickness, cv2.LINE_AA)
 
 
-def cast_shadow(picture: Image, outline: Floats, slant: float, depth: float) -> None:
-    """Darken the floor with a flattened, sheared copy of a polygon that stands on it."""
-    ground = outline[:, 1].max()
+def cast_shadow(picture: Image, outline: Floats, ground: float, slant: float, depth: float) -> None:
+    """Darken the floor with a flattened, sheared copy of a polygon above it."""
     height = ground - outline[:, 1]
     shadow = np.stack([outline[:, 0] + slant * height, ground + 0.2 * height * np.sign(slant)], 1)
     top = max(0, int(shadow[:, 1].min()) - 4)

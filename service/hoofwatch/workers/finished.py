@@ -1,10 +1,13 @@
 """A finished pass: all that leaves a camera's process, and what `ingest` stores."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from hoofwatch.arrays import Image
 from hoofwatch.gait.walk import GaitScore
+
+if TYPE_CHECKING:
+    from hoofwatch.tracking.track import TrackedFrame
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,4 @@ class FinishedPass:
     picture_jpeg: bytes  # her best frame, cropped
     viewpoint: Viewpoint
     model_version: str
+    frames: "tuple[TrackedFrame, ...]" = ()  # every decoded frame in which she was followed

@@ -1,0 +1,86 @@
+"""`simulate`: a rendered lane with known truth."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hoofwatch.cli.options import Models, Seed
+
+app = typer.Typer()
+
+
+class Condition(StrEnum):
+    BUSY = "busy"
+    RAILS = "rails"
+    PEOPLE = "people"
+    HANDHELD = "handheld"
+    INFRARED = "infrared"
+    LIGHT_CHANGES = "light-changes"
+    DARK = "dark"
+    BLUR = "blur"
+    GLITCHES = "glitches"
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, typer.Option(help="The video to write.")],
+    truth: Annotated[Path | None, typer.Option(help="Where each cow was, as JSON.")] = None,
+    walks: Annotated[
+        Path | None,
+        typer.Option(help="A folder of keypoint CSVs: one cow for each, in name order."),
+    ] = None,
+    cows: Annotated[int, typer.Option(min=0, max=1000, help="How many, without --walks.")] = 4,
+    conditions: Annotated[
+        list[Condition] | None, typer.Option("--with", help="A difficulty; may be repeated.")
+    ] = None,
+    height: Annotated[int, typer.Option(min=144, max=2160, help="Of a 16:9 picture.")] = 720,
+    fps: Annotated[float, typer.Option(min=5, max=60)] = 25.0,
+    tilt: Annotated[float, typer.Option(min=-20, max=20, help="Degrees, clockwise.")] = 0.0,
+    yaw: Annotated[float, typer.Option(min=-40, max=40, help="Degrees from square-on.")] = 0.0,
+    models: Models = None,
+    seed: Seed = 0,
+) -> None:
+    """Render cows walking down a lane."""
+    from itertools import islice
+
+    import numpy as np
+    from rich.console import Console
+    from rich.progress import track
+
+    from hoofwatch.resources import SHIPPED_MODELS
+    from hoofwatch.shape.model import ShapeModel
+    from hoofwatch.simulation import traffic
+    from hoofwatch.simulation.lane import Scene
+    from hoofwatch.simulation.recording import record, write_truth
+
+    asked, folder, rng = (
+        set(conditions or ()),
+        models or SHIPPED_MODELS,
+        np.random.default_rng(seed),
+    )
+    scene = Scene(
+        seed=seed,
+        size=(2 * round(height * 8 / 9), 2 * (height // 2)),
+        fps=fps,
+        tilt_deg=tilt,
+        yaw_deg=yaw,
+        rails=Condition.RAILS in asked,
+        people=Condition.PEOPLE in asked,
+        handheld=Condition.HANDHELD in asked,
+        infrared=Condition.INFRARED in asked,
+        light=0.08 if Condition.DARK in asked else 1.0,
+        light_changes=Condition.LIGHT_CHANGES in asked,
+        blur=height / 400 if Condition.BLUR in asked else 0.0,
+        glitch_share=0.08 if Condition.GLITCHES in asked else 0.0,
+    )
+    drawn = islice(traffic.drawn_entries(folder, rng, min(cows, 10)), cows)
+    entries = traffic.read_entries(walks) if walks else list(drawn)
+    arrange = traffic.busy_lane if Condition.BUSY in asked else traffic.single_file
+    walkers = list(arrange(entries, ShapeModel.load(folder), scene, rng))
+    console = Console(stderr=True)
+    shown = track(walkers, "Rendering", console=console, disable=not console.is_terminal)
+    seen = record(scene, shown, out)
+    if truth:
+        write_truth(seen, truth)

@@ -1,0 +1,49 @@
+"""All the evidence about one cow in one frame, in a crop in which she faces right."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from hoofwatch.arrays import Floats, Image
+from hoofwatch.evidence.picture import Box
+
+CROP_SIZE = (256, 160)
+MAP_STRIDE = 2  # crop pixels for each pixel of a map
+MAP_SIZE = (CROP_SIZE[0] // MAP_STRIDE, CROP_SIZE[1] // MAP_STRIDE)
+COW, NEAR, HOOF, EDGE = range(4)
+_MARGIN = 1.25
+# Prototypes miss a real leg by about a pixel of the map, and the blur forgives that (thesis 7.1.1).
+_BLUR = 1.1
+
+
+def crop_around(cow: Box) -> Box:
+    """The box of a crop's proportions that holds a cow with a margin."""
+    left, top, right, bottom = cow
+    proportions = CROP_SIZE[0] / CROP_SIZE[1]
+    width = _MARGIN * max(right - left, (bottom - top) * proportions)
+    x, y, height = (left + right) / 2, (top + bottom) / 2, width / proportions
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+@dataclass(frozen=True)
+class Maps:
+    bgr: Image  # (160, 256, 3)
+    # The network's log-odds (3, 80, 128) of: this cow, even behind a rail; near leg and not far
+    # leg; hoof. Zero, which says nothing, outside the picture.
+    logits: Floats
+    moving_edges: Floats  # (80, 128), from 0 to 1
+
+    @cached_property
+    def chances(self) -> Floats:
+        chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * self.logits)
+        return chances
+
+    @cached_property
+    def for_particles(self) -> Floats:
+        """(80, 128, 4), by COW, NEAR, HOOF and EDGE. The first two run from -1 to 1."""
+        cow, near, hoof = self.chances
+        hoof = hoof * (self.logits[HOOF] != 0)
+        packed = cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof, self.moving_edges])
+        return cv2.GaussianBlur(packed, (5, 5), _BLUR)

@@ -1,0 +1,166 @@
+"""Films a simulated lane, and says exactly where each cow was.
+
+The simulator shares the tracker's rig, so it flatters the tracker. It proves plumbing and measures
+regressions; only real footage supports a claim about real footage.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hoofwatch.arrays import Floats, Image
+from hoofwatch.capture.frame import Frame
+from hoofwatch.evidence.picture import Picture
+from hoofwatch.shape import skeleton, topology
+from hoofwatch.simulation import scenery
+from hoofwatch.simulation.cow import CowPainter
+from hoofwatch.simulation.walkers import Walker
+from hoofwatch.tracking.track import TrackedFrame
+
+_FLOOR_HEIGHT = 0.74  # of the picture, from its top
+_CAMERA_DISTANCE = 9.0  # back lengths
+_SHAKE = 0.012  # of the picture's width
+_PERSON_PERIOD_S, _PERSON_SPEED = 23.0, 1.2
+_QUIET_END_S = 1.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    seed: int = 0
+    size: tuple[int, int] = (1280, 720)
+    fps: float = 25.0
+    width: float = 6.5  # of the view, in back lengths; a cow is about 2.1 long
+    tilt_deg: float = 0.0
+    yaw_deg: float = 0.0  # away from square-on, which brings perspective
+    rails: bool = False
+    people: bool = False
+    handheld: bool = False
+    infrared: bool = False
+    light: float = 1.0  # 0.1 is too dark to work in
+    light_changes: bool = False
+    blur: float = 0.0  # pixels
+    noise: float = 2.0  # grey levels
+    glitch_share: float = 0.0  # of frames dropped, and again of frames repeated
+
+
+@dataclass(frozen=True)
+class Shot:
+    frame: Frame
+    bgr: Image
+    cows: list[tuple[Walker, Floats]]  # each cow whose back is in view, and her shape in pixels
+
+    def truths(self) -> Iterator[tuple[Walker, TrackedFrame]]:
+        """What a perfect tracker would report."""
+        for walker, shape in self.cows:
+            keypoints = shape[topology.JOINTS]
+            rightwards = keypoints[skeleton.WITHERS, 0] > keypoints[skeleton.SACRUM, 0]
+            yield (
+                walker,
+                TrackedFrame(
+                    self.frame.index,
+                    self.frame.time_s,
+                    topology.outline_of(shape),
+                    keypoints if rightwards else keypoints[skeleton.OTHER_SIDE],
+                    "right" if rightwards else "left",
+                    fault=None,
+                    lame_share=0.0,
+                ),
+            )
+
+
+class Camera:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._rng = scene, np.random.default_rng(scene.seed)
+        width, height = scene.size
+        self._back, self._floor = width / scene.width, _FLOOR_HEIGHT * height
+        self._backdrop = scenery.draw_backdrop(self._rng, scene.size, self._floor, self._back)
+        self._rails = scenery.Rails(self._rng, width, self._floor, self._back)
+        self._person = scenery.Person(self._rng)
+        self._sun = self._rng.uniform(-0.5, 0.5), self._rng.uniform(0.1, 0.4)
+        self._grain = self._rng.normal(0, scene.noise, (height + 64, width, 3)).astype(np.int8)
+
+    def film(self, walkers: Iterable[Walker]) -> Iterator[Shot]:
+        """Frames until the last cow has left. `walkers` come in order of starting, and may not end."""
+        waiting, present, last = iter(walkers), [], None
+        coming, index, until_s = next(waiting, None), 0, _QUIET_END_S
+        for tick in itertools.count():
+            time_s = tick / self._scene.fps
+            while coming and coming.start_s <= time_s:
+                present.append((coming, CowPainter(coming.coat, self._rng)))
+                until_s, coming = max(until_s, coming.end_s + _QUIET_END_S), next(waiting, None)
+            if not coming and time_s > until_s:
+                return
+            present = [(walker, painter) for walker, painter in present if time_s <= walker.end_s]
+            luck = self._rng.random()
+            if luck < self._scene.glitch_share:
+                continue
+            if last is None or luck >= 2 * self._scene.glitch_share:
+                bgr, cows = self._draw(present, time_s)
+                last = Picture.from_bgr(bgr), bgr, cows
+            yield Shot(Frame(index, time_s, last[0]), *last[1:])
+            index += 1
+
+    def _draw(
+        self, present: list[tuple[Walker, CowPainter]], time_s: float
+    ) -> tuple[Image, list[tuple[Walker, Floats]]]:
+        scene, bgr, cows = self._scene, self._backdrop.copy(), []
+        for walker, painter in sorted(present, key=lambda each: -each[0].distance):
+            shape = self._in_pixels(walker.shape_at(time_s), walker.distance)
+            scenery.cast_shadow(bgr, shape[topology.BODY], shape[:, 1].max(), *self._sun)
+            painter.paint(shape, scene.size, 0.12 + 0.1 * np.sin(2 * time_s)).onto(bgr)
+            cows.append((walker, shape))
+        if scene.people:
+            along = (time_s % _PERSON_PERIOD_S) * _PERSON_SPEED - 2
+            self._person.draw(
+                bgr, np.array([along * self._back, self._floor * 1.04]), self._back, 6 * time_s
+            )
+        if scene.rails:
+            self._rails.draw(bgr)
+        if scene.tilt_deg or scene.yaw_deg or scene.handheld:
+            view = self._view(time_s)
+            bgr = cv2.warpPerspective(bgr, view, scene.size, borderMode=cv2.BORDER_REPLICATE)
+            cows = [
+                (who, cv2.perspectiveTransform(at[None] - 0.5, view)[0] + 0.5) for who, at in cows
+            ]
+        in_view = [cow for cow in cows if 0 < cow[1][topology.BACK_LINE, 0].mean() < scene.size[0]]
+        return self._exposed(bgr, time_s), in_view
+
+    def _in_pixels(self, shape: Floats, distance: float) -> Floats:
+        eye = np.array([self._scene.size[0] / 2, self._floor - 1.5 * self._back])
+        shrink = _CAMERA_DISTANCE / (_CAMERA_DISTANCE + distance)
+        pixels: Floats = eye + (shape + np.array([0, 1.5])) * self._back * shrink
+        return pixels
+
+    def _view(self, time_s: float) -> Floats:
+        """From the square-on picture to the camera's."""
+        scene = self._scene
+        centre = np.divide(scene.size, 2)
+        sway = (
+            np.sin(time_s * np.array([[1.3, 5.1], [1.9, 6.3], [0.9, 4.3]]))
+            @ (1, 0.3)
+            * scene.handheld
+        )
+        tilt, yaw = np.radians([scene.tilt_deg + sway[2], scene.yaw_deg])
+        from_centre, to_centre, turn = np.eye(3), np.eye(3), np.eye(3)
+        from_centre[:2, 2], to_centre[:2, 2] = -centre, centre + sway[:2] * _SHAKE * scene.size[0]
+        turn[0, 0], turn[2, 0] = np.cos(yaw), np.sin(yaw) / (_CAMERA_DISTANCE * self._back)
+        turn[:2] = (
+            np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]]) @ turn[:2]
+        )
+        return to_centre @ turn @ from_centre
+
+    def _exposed(self, bgr: Image, time_s: float) -> Image:
+        scene = self._scene
+        if scene.blur:
+            bgr = cv2.GaussianBlur(bgr, (0, 0), scene.blur)
+        # Clouds pass, and every 40 s a lamp goes off for a while.
+        change = (1 + 0.15 * np.sin(time_s / 2)) * (0.55 if time_s % 40 > 30 else 1)
+        light = scene.light * (change if scene.light_changes else 1)
+        grain = self._grain[self._rng.integers(64) :][: len(bgr)]
+        bgr = cv2.add(
+            bgr if light == 1 else cv2.convertScaleAbs(bgr, alpha=light), grain, dtype=cv2.CV_8U
+        )
+        return cv2.merge([cv2.extractChannel(bgr, 2)] * 3) if scene.infrared else bgr

@@ -1,0 +1,169 @@
+"""The global-local search for one cow (Magee 2000, section 7.1): particles, then refinement.
+
+Its coordinates are the picture's pixels, with x negated for a cow who faces left, so that it only
+ever meets cows who face right.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from hoofwatch.arrays import Bools, Floats
+from hoofwatch.evidence.maps import COW, CROP_SIZE, MAP_SIZE, MAP_STRIDE, Maps
+from hoofwatch.evidence.picture import Box
+from hoofwatch.gait.streams import GaitModels
+from hoofwatch.shape import topology
+from hoofwatch.shape.model import BUILD, CARRIAGE, COMPONENTS, FRONT, MODES, REAR, ShapeModel
+from hoofwatch.shape.raster import bounds_of, mask_of
+from hoofwatch.tracking import condensation
+from hoofwatch.tracking.cues import Cues
+from hoofwatch.tracking.probes import build_probes
+from hoofwatch.tracking.refine import Fit, Prior, refine
+
+_SURPRISE = 0.08
+_EDGES_ALONE_GAIN = 12.0
+_FOLLOWING_REACHES = (0.12, 0.08, 0.05)
+_SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
+_SETTLING_STEPS, _SETTLING_STARTS = 3, 2
+_LEG_FREEDOM = 1.5  # times the quantisation error
+_CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
+_MEMORY_STEPS = 25
+
+
+class Searcher:
+    """The tables that every cow's search shares."""
+
+    def __init__(self, shape: ShapeModel, gait: GaitModels, cues: Cues) -> None:
+        self.model, self.cues = shape, cues
+        self.probes = build_probes(shape, 1.0 if cues.cow_map else _EDGES_ALONE_GAIN)
+        surprise = _SURPRISE if cues.gait_prior else 1.0
+        self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, surprise)
+
+
+@dataclass(frozen=True)
+class Found:
+    fit: Fit
+    outline: Floats  # (306, 2)
+    agreement: float  # IoU of the model's shape with the cow map, within the picture
+    lame_share: float  # of the particles' weight
+
+
+class Fitter:
+    def __init__(self, searcher: Searcher, cow: Box, rng: np.random.Generator) -> None:
+        self._searcher, self._rng = searcher, rng
+        left, top, right, bottom = bounds_of(searcher.model.mean)
+        # Equations 7.1 to 7.3: place and scale from a box and the mean cow's size.
+        scale = ((cow[2] - cow[0]) / (right - left) + (cow[3] - cow[1]) / (bottom - top)) / 2
+        centre = np.add(cow[:2], cow[2:]) / 2 - scale * np.add((left, top), (right, bottom)) / 2
+        self.fit = Fit(searcher.model, np.zeros(MODES), centre, scale, 0.0)
+        self._usual = np.concatenate([self.fit.coefficients, [0.0, np.log(scale)]])
+        self._steps = 0
+        self._particles = self._scatter()
+
+    def move(self, shift: Floats) -> None:
+        """Carry the particles along with the cow's expected motion."""
+        self._particles.places[:, :2] += shift
+        self.fit = replace(self.fit, origin=self.fit.origin + shift)
+
+    def settle(self, maps: Maps, crop: Box, near: Fit | None = None) -> Found:
+        """Search with no knowledge of her pose: for a still, a new track, or one that was lost."""
+        self.fit, attempts = near or self.fit, []
+        for _ in range(_SETTLING_STARTS):
+            self._particles = self._scatter()
+            for _ in range(_SETTLING_STEPS):
+                self._step(maps, crop, 0.1)
+            attempts.append((self._refined(maps, crop, _SETTLING_REACHES), self._particles))
+        found, self._particles = max(attempts, key=lambda attempt: attempt[0].agreement)
+        return found
+
+    def follow(self, maps: Maps, crop: Box, elapsed_s: float) -> Found:
+        # Half the particles jump with the cow map's centre, which catches a jolt of the camera or
+        # of the cow. The rest stay, in case it is the map that is wrong.
+        self._particles.places[::2, :2] += _map_shift(self.fit, maps, crop)
+        self._step(maps, crop, elapsed_s)
+        return self._refined(maps, crop, _FOLLOWING_REACHES)
+
+    def accept(self, fit: Fit) -> None:
+        """Learn her build and size from a fit that is trusted, and keep the particles around it."""
+        self.fit = fit
+        self._steps = min(self._steps + 1, _MEMORY_STEPS)
+        now = np.concatenate([fit.coefficients, [fit.tilt, np.log(fit.scale)]])
+        self._usual += (now - self._usual) / self._steps
+        self._usual[-1] = now[-1]
+        _, places, weights = self._particles
+        places[:, :3] += 0.3 * (np.array([*fit.origin, fit.scale]) - weights @ places[:, :3])
+
+    def _scatter(self) -> condensation.Particles:
+        place = np.array([*self.fit.origin, self.fit.scale])
+        count, dynamics = self._searcher.cues.particles, self._searcher.dynamics
+        return condensation.scatter(count, place, dynamics, self._rng)
+
+    def _step(self, maps: Maps, crop: Box, elapsed_s: float) -> None:
+        self._particles = self._searcher.cues.sampler(
+            self._particles,
+            elapsed_s,
+            self._searcher.dynamics,
+            self._searcher.probes,
+            maps.for_particles,
+            np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[-2]]),
+            self._searcher.cues.resampled_share,
+            self._rng,
+        )
+
+    def _best_guess(self) -> Fit:
+        genes, places, weights = self._particles
+        best = int(np.argmax(weights))
+        model, coefficients = self._searcher.model, np.empty(MODES)
+        for component, prototype in zip(COMPONENTS, genes[best, condensation.BUILD :], strict=True):
+            coefficients[component] = model.prototypes[prototype, component]
+        x, y, scale, _ = places[best]
+        if self._steps and self._searcher.cues.cow_map:
+            # What changes slowly has been refined before, to far better than any prototype.
+            coefficients[BUILD], scale = self._usual[BUILD], self.fit.scale
+            coefficients[CARRIAGE] = (coefficients + 3 * self.fit.coefficients)[CARRIAGE] / 4
+        return Fit(model, coefficients, np.array([x, y]), scale, self._usual[-2])
+
+    def _prior(self, guess: Fit, zoom: float) -> Prior:
+        mean = np.concatenate([guess.coefficients, [guess.tilt, np.log(guess.scale * zoom)]])
+        spread = np.empty_like(mean)
+        mean[CARRIAGE], spread[CARRIAGE] = 0, _CARRIAGE_FREEDOM
+        # A little doubt stays, so that a build learned from a bad start is unlearned.
+        mean[BUILD], spread[BUILD] = 0.9 * self._usual[BUILD], 0.5 if self._steps > 3 else 1.0
+        for legs in (FRONT, REAR):
+            spread[legs] = _LEG_FREEDOM * guess.model.quantisation_error[legs]
+        spread[-2:] = (0.02, 0.015) if self._steps > 3 else (0.05, 0.1)
+        return Prior(mean, spread)
+
+    def _refined(self, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
+        zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
+        guess = self._best_guess()
+        start, prior = guess.zoomed(zoom, -corner * zoom), self._prior(guess, zoom)
+        fit, outline = refine(start, prior, maps, reaches, self._searcher.cues)
+        genes, _, weights = self._particles
+        return Found(
+            fit.zoomed(1 / zoom, corner),
+            outline / zoom + corner,
+            _agreement(fit, maps),
+            float(weights[genes[:, condensation.GAIT] == condensation.LAME].sum()),
+        )
+
+
+def _drawn(shape: Floats) -> Bools:
+    return mask_of([shape[part] for part in topology.PARTS], MAP_SIZE)
+
+
+def _map_shift(fit: Fit, maps: Maps, crop: Box) -> Floats:
+    zoom = MAP_SIZE[0] / (crop[2] - crop[0])
+    expected = _drawn((fit.shape - crop[:2]) * zoom) & (maps.logits[COW] != 0)
+    was, now = (cv2.moments(mask.view(np.uint8)) for mask in (expected, maps.logits[COW] > 0))
+    if min(was["m00"], now["m00"]) == 0:
+        return np.zeros(2)
+    return np.array([now[m] / now["m00"] - was[m] / was["m00"] for m in ("m10", "m01")]) / zoom
+
+
+def _agreement(fit: Fit, maps: Maps) -> float:
+    drawn = _drawn(fit.shape / MAP_STRIDE)
+    shared = np.count_nonzero(drawn & (maps.logits[COW] > 0))
+    only_drawn = np.count_nonzero(drawn & (maps.logits[COW] < 0))
+    return float(shared / (np.count_nonzero(maps.logits[COW] > 0) + only_drawn + 1))

@@ -1,0 +1,189 @@
+"""Follows one cow from frame to frame, and judges whether each fit is really her."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from hoofwatch.arrays import Floats, Image
+from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Maps, crop_around
+from hoofwatch.evidence.moving_edges import MovingEdges
+from hoofwatch.evidence.network import Network, Sighting, area, shared_area
+from hoofwatch.evidence.picture import Box, Picture, resample
+from hoofwatch.shape import skeleton, topology
+from hoofwatch.shape.raster import bounds_of
+from hoofwatch.shape.view import View
+from hoofwatch.tracking.fitter import Fitter, Found, Searcher
+from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
+
+# Agreement is the IoU of the fitted shape with the cow map.
+_LOST_BELOW, _SIDE_ON_ABOVE = 0.55, 0.8
+_LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
+_DARKEST = 22  # mean grey level of the crop
+_CROWDED_SHARE = 0.22
+_OTHER_COAT_BELOW = 0.25
+_OUT_OF_FRAME_MARGIN = 0.12  # back lengths
+_FLANK, _COAT_CELLS = (-0.65, 0.05, 0.55, 0.6), (10, 5)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One analysed frame, as every follower sees it."""
+
+    tick: Tick
+    picture: Picture
+    edges: MovingEdges | None
+
+
+class Follower:
+    def __init__(
+        self, searcher: Searcher, mapper: Network, seen: Sighting, at_s: float, seed: int
+    ) -> None:
+        self._searcher, self._mapper = searcher, mapper
+        self._rng = np.random.default_rng(seed)
+        self.track = Track(at_s)
+        self.sightings = 0
+        self.seen_s = self._moved_s = at_s
+        self._coat: Floats = np.zeros(_COAT_CELLS[::-1], np.float32)
+        self.direction: Direction = "right"
+        self._velocity = np.zeros(2)
+        self.restart(seen)
+
+    def restart(self, seen: Sighting) -> None:
+        """Search afresh where the finder sees her: at first, after a loss, or when she has turned."""
+        direction: Direction = "right" if seen.rightwards > 0.5 else "left"
+        if direction != self.direction:
+            self.direction, self._velocity, self._coat = direction, np.zeros(2), 0 * self._coat
+        self._fitter = Fitter(self._searcher, self._flipped(seen.box), self._rng)
+        self._cow = self._flipped(seen.box)
+        self._followed = 0
+
+    @property
+    def box(self) -> Box:
+        return self._flipped(self._cow)
+
+    def share_in_view(self, picture: Picture) -> float:
+        return shared_area(self.box, (0, 0, *picture.size)) / area(self.box)
+
+    def follow(self, moment: Moment, others: list[Box]) -> float:
+        """Fit this frame, and add it to the track unless she is lost. Returns the agreement."""
+        time_s, expected = moment.tick.time_s, self._fitter.fit.origin
+        elapsed_s, self._moved_s = time_s - self._moved_s, time_s
+        if self._followed:
+            self._move(self._velocity * elapsed_s)
+        crop = crop_around(self._cow)
+        maps = self._maps(moment, crop)
+        if self._followed:
+            found = self._fitter.follow(maps, crop, elapsed_s)
+        else:
+            found = self._fitter.settle(maps, crop)
+            # The finder's box is rough, and the mapper does best on a well-centred cow.
+            crop = crop_around(bounds_of(found.fit.shape))
+            maps = self._maps(moment, crop)
+            found = self._fitter.settle(maps, crop, near=found.fit)
+        agreement = found.agreement if self._searcher.cues.cow_map else 1.0
+        view = self._view(found, maps, crop, moment.picture, agreement)
+        crowded = any(
+            shared_area(self.box, box) > _CROWDED_SHARE * area(self.box) for box in others
+        )
+        coat = _coat_cells(view)
+        doubted = crowded or time_s - self.seen_s > 1.5 * elapsed_s
+        if agreement < _LOST_BELOW or (doubted and _likeness(coat, self._coat) < _OTHER_COAT_BELOW):
+            return 0.0
+        if self._followed and elapsed_s > 0:
+            gain = max(1 / self._followed, 0.1 if crowded else 0.35)
+            self._velocity += gain * ((found.fit.origin - expected) / elapsed_s - self._velocity)
+        self._fitter.accept(found.fit)
+        self._cow, self.seen_s = bounds_of(found.fit.shape), time_s
+        self._followed += 1
+        fault = _fault(found, maps, self._in_frame(found, moment.picture), crowded, agreement)
+        self._record(found, moment, fault)
+        if not crowded:
+            self._coat += 0.2 * (coat - self._coat) * (self.share_in_view(moment.picture) > 0.95)
+        self.track.offer_view(
+            replace(view, quality=view.quality / (1 + 2 * crowded)), moment.picture
+        )
+        return agreement
+
+    def _move(self, shift: Floats) -> None:
+        self._fitter.move(shift)
+        self._cow = tuple(np.add(self._cow, np.tile(shift, 2)).tolist())
+
+    def _flipped(self, box: Box) -> Box:
+        """Between the picture's coordinates and the fitter's."""
+        return box if self.direction == "right" else (-box[2], box[1], -box[0], box[3])
+
+    def _maps(self, moment: Moment, crop: Box) -> Maps:
+        box, way = self._flipped(crop), 1 if self.direction == "right" else -1
+        bgr = moment.picture.bgr(CROP_SIZE, box)
+        bgr = bgr if way == 1 else cv2.flip(bgr, 1)
+        nothing = np.zeros((3, *MAP_SIZE[::-1]), np.float32)
+        logits = self._mapper(bgr) if self._searcher.cues.cow_map else nothing
+        _blank_outside(logits[:, :, ::way], box, moment.picture)
+        edges = moment.edges.within(box, MAP_SIZE)[:, ::way] if moment.edges else nothing[0]
+        return Maps(bgr, logits, np.ascontiguousarray(edges))
+
+    def _in_frame(self, found: Found, picture: Picture) -> bool:
+        left, top, right, bottom = self._flipped(bounds_of(found.fit.shape[topology.JOINTS]))
+        beyond = max(-left, -top, right - picture.size[0], bottom - picture.size[1])
+        return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale
+
+    def _view(
+        self, found: Found, maps: Maps, crop: Box, picture: Picture, agreement: float
+    ) -> View:
+        shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
+        torso = self._flipped(bounds_of(found.fit.shape[np.r_[topology.BACK, topology.RUMP]]))
+        quality = agreement * (shared_area(torso, (0, 0, *picture.size)) / area(torso)) ** 4
+        landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
+        return View(maps.bgr, landmarks, keypoints, quality, self.direction)
+
+    def _record(self, found: Found, moment: Moment, fault: Fault | None) -> None:
+        points, keypoints = found.outline, found.fit.shape[topology.JOINTS]
+        if self.direction == "left":
+            points, keypoints = points * (-1, 1), skeleton.mirrored(keypoints)
+        tick, share = moment.tick, found.lame_share
+        self.track.frames.append(
+            TrackedFrame(tick.index, tick.time_s, points, keypoints, self.direction, fault, share)
+        )
+
+
+def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:
+    zoom = MAP_SIZE[0] / (box[2] - box[0])
+    corners = (np.array([(0, 0), picture.size]) - box[:2]) * zoom
+    (left, top), (right, bottom) = np.maximum(np.round(corners), 0).astype(int).tolist()
+    logits[:, :top] = logits[:, bottom:] = logits[:, :, :left] = logits[:, :, right:] = 0
+
+
+def _fault(
+    found: Found, maps: Maps, in_frame: bool, crowded: bool, agreement: float
+) -> Fault | None:
+    left, top, right, bottom = bounds_of(found.fit.unplaced)
+    if maps.bgr[40:120:4, 48:208:4].mean() < _DARKEST:
+        return "too_dark"
+    if crowded:
+        return "occluded"
+    if not in_frame:
+        return "out_of_frame"
+    if agreement < _SIDE_ON_ABOVE or right - left < _LEAST_PROPORTIONS * (bottom - top):
+        return "not_side_on"
+    return None
+
+
+def _coat_cells(view: View) -> Floats:
+    """A very coarse picture of her flank: enough to tell her from the cow that she overtakes."""
+    withers, sacrum = view.keypoints[[skeleton.WITHERS, skeleton.SACRUM]]
+    flank = np.tile((withers + sacrum) / 2, 2) + np.multiply(
+        _FLANK, abs(withers[0] - sacrum[0]) + 1
+    )
+    green: Image = cv2.extractChannel(view.bgr, 1)
+    cells = resample(green, tuple(flank.tolist()), _COAT_CELLS, 0).astype(np.float32)
+    centred: Floats = cells - cells.mean()
+    return centred
+
+
+def _likeness(coat: Floats, usual: Floats) -> float:
+    """Correlation, tending to 1 as both coats become plain; and 1 if none has been learned."""
+    plain = coat.size * 12.0**2
+    if not usual.any():
+        return 1.0
+    return float((2 * (coat * usual).sum() + plain) / ((coat**2).sum() + (usual**2).sum() + plain))

@@ -1,0 +1,190 @@
+"""Tracks every cow in a lane: starts, steps, mends and ends one follower for each.
+
+Work is rationed by the clock and not by frame count. An empty, still lane costs a glance at each
+frame. Otherwise the finder runs a few times a second, and each cow is fitted at most 16 times a
+second, which is about 15 samples a stride.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from hoofwatch.evidence.change import changed_share, glance
+from hoofwatch.evidence.moving_edges import MovingEdges
+from hoofwatch.evidence.network import Network, Sighting, area, find_cows, overlap, shared_area
+from hoofwatch.evidence.picture import Box, Picture
+from hoofwatch.tracking.fitter import Searcher
+from hoofwatch.tracking.follower import Follower, Moment
+from hoofwatch.tracking.track import Tick, Track
+
+Polygon = Sequence[Sequence[float]]
+
+MAX_COWS = 8  # at once; the largest are kept
+_STEP_S, _REPEAT_STEP_S = 0.061, 0.25
+_FIND_S, _IDLE_FIND_S = 0.38, 5.0
+_PATIENCE_S, _HIDDEN_PATIENCE_S = 0.7, 4.0
+_SURE, _SURE_WITH_MOTION = 0.55, 0.4
+_STARTS_IN_VIEW, _ENDS_IN_VIEW = 0.7, 0.5
+_STILL_IN_VIEW = 0.25
+_LEAST_LENGTH = 48  # pixels
+_LEAST_FRAMES, _LEAST_SIGHTINGS = 5, 2
+
+
+class LaneTracker:
+    """`region` is a polygon in 0-1 picture coordinates. Cows whose feet are outside it are ignored."""
+
+    def __init__(
+        self,
+        searcher: Searcher,
+        finder: Network,
+        mapper: Network,
+        region: Polygon | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._searcher, self._finder, self._mapper, self._seed = searcher, finder, mapper, seed
+        self._region = np.array(region, np.float32) if region else None
+        self.followers: list[Follower] = []
+        self._size = (0, 0)
+        self._edges: MovingEdges | None = None
+        self._stepped_s = self._found_s = self._shows_s = -np.inf
+        self._last_glance = self._found_glance = np.zeros((0, 0), np.uint8)
+        self._moving: list[Box] = []
+
+    def update(self, index: int, time_s: float, picture: Picture) -> list[Track]:
+        """Take the next frame, and return the tracks that have ended."""
+        ended = self._start_over(picture) if picture.size != self._size else []
+        seen, before = glance(picture), self._last_glance
+        self._last_glance = seen
+        repeats = bool(self.followers) and changed_share(before, seen, 8) < 0.001
+        self._shows_s = self._shows_s if repeats else time_s
+        moment = Moment(Tick(index, time_s, self._shows_s), picture, self._edges)
+        if self.followers:
+            due = time_s - self._stepped_s >= (_REPEAT_STEP_S if repeats else _STEP_S)
+        else:
+            waited_s = time_s - self._found_s
+            stirred = waited_s >= _FIND_S and changed_share(self._found_glance, seen, 14) > 0.004
+            due = stirred or waited_s >= _IDLE_FIND_S
+        if due:
+            ended += self._step(moment)
+        for follower in self.followers:
+            follower.track.ticks.append(moment.tick)
+        return ended
+
+    def finish(self) -> list[Track]:
+        return self._end(list(self.followers))
+
+    def in_still(self, picture: Picture) -> list[Track]:
+        """One track of one frame for each cow in a photograph, largest first."""
+        moment, tracks = Moment(Tick(0, 0.0, 0.0), picture, None), []
+        for seen in self._worth_following(
+            find_cows(self._finder, picture), picture, _STILL_IN_VIEW
+        ):
+            # With no motion to correct it later, her direction is whichever fits better.
+            ways = [Sighting(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
+            tried = [self._new_follower(way, 0.0) for way in ways]
+            merits = np.array([follower.follow(moment, []) for follower in tried])
+            best = tried[
+                np.argmax(merits * (1 + 0.05 * (seen.rightwards - 0.5) * np.array([1, -1])))
+            ]
+            if merits.any() and all(overlap(best.box, other.box) < 0.7 for other in tracks):
+                best.track.ticks.append(moment.tick)
+                tracks.append(best)
+        return [follower.track for follower in sorted(tracks, key=lambda each: -area(each.box))]
+
+    def _start_over(self, picture: Picture) -> list[Track]:
+        self._size, self._found_s = picture.size, -np.inf
+        self._edges = MovingEdges(picture) if self._searcher.cues.moving_edges else None
+        return self.finish()
+
+    def _step(self, moment: Moment) -> list[Track]:
+        self._stepped_s = time_s = moment.tick.time_s
+        if self._edges:
+            self._edges.update(moment.picture, [follower.box for follower in self.followers])
+        for follower in self.followers:
+            follower.follow(moment, self._boxes_beside(follower))
+        if time_s - self._found_s >= _FIND_S:
+            self._found_s, self._found_glance = time_s, self._last_glance
+            self._take_sightings(moment)
+        return self._end([each for each in self.followers if self._has_gone(each, moment)])
+
+    def _boxes_beside(self, follower: Follower) -> list[Box]:
+        return [other.box for other in self.followers if other is not follower]
+
+    def _take_sightings(self, moment: Moment) -> None:
+        time_s, unclaimed = moment.tick.time_s, self._sightings(moment.picture)
+        for follower in sorted(self.followers, key=lambda each: -each.seen_s):
+            seen = max(unclaimed, key=lambda each: overlap(each.box, follower.box), default=None)
+            if seen is None or overlap(seen.box, follower.box) < 0.3:
+                continue
+            unclaimed.remove(seen)
+            follower.sightings += 1
+            against = seen.rightwards if follower.direction == "left" else 1 - seen.rightwards
+            others = self._boxes_beside(follower)
+            alone = all(overlap(seen.box, box) < 0.25 for box in others)
+            if alone and (follower.seen_s < time_s or against > 0.9):
+                follower.restart(seen)
+                follower.follow(moment, others)
+        for seen in self._worth_following(unclaimed, moment.picture, _STARTS_IN_VIEW):
+            boxes = [follower.box for follower in self.followers]
+            if len(boxes) < MAX_COWS and all(overlap(seen.box, box) < 0.35 for box in boxes):
+                follower = self._new_follower(seen, time_s)
+                if follower.follow(moment, boxes):
+                    follower.sightings = 1
+                    self.followers.append(follower)
+
+    def _sightings(self, picture: Picture) -> list[Sighting]:
+        if self._searcher.cues.cow_map:
+            return find_cows(self._finder, picture)
+        before, self._moving = self._moving, self._edges.boxes() if self._edges else []
+        whole = [box for box in self._moving if box[0] > 8 and box[2] < picture.size[0] - 8]
+        return [
+            Sighting(box, 1.0, 0.5 + 0.1 * np.sign(box[0] + box[2] - was[0] - was[2]))
+            for box in whole
+            for was in before
+            if overlap(box, was) > 0.3
+        ]
+
+    def _worth_following(
+        self, sightings: list[Sighting], picture: Picture, in_view: float
+    ) -> list[Sighting]:
+        return sorted(
+            (
+                seen
+                for seen in sightings
+                if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
+                and shared_area(seen.box, (0, 0, *picture.size)) >= in_view * area(seen.box)
+                and self._in_region(seen.box, picture)
+                and (seen.confidence >= _SURE or self._backed_by_motion(seen))
+            ),
+            key=lambda seen: -area(seen.box),
+        )[:MAX_COWS]
+
+    def _backed_by_motion(self, seen: Sighting) -> bool:
+        if seen.confidence < _SURE_WITH_MOTION or not self._edges:
+            return False
+        return any(overlap(seen.box, box) > 0.6 for box in self._edges.boxes())
+
+    def _in_region(self, box: Box, picture: Picture) -> bool:
+        feet = np.clip(np.divide(((box[0] + box[2]) / 2, box[3]), picture.size), 0.001, 0.999)
+        return self._region is None or cv2.pointPolygonTest(self._region, feet.tolist(), False) >= 0
+
+    def _new_follower(self, seen: Sighting, time_s: float) -> Follower:
+        return Follower(self._searcher, self._mapper, seen, time_s, self._seed)
+
+    def _has_gone(self, follower: Follower, moment: Moment) -> bool:
+        hidden = any(overlap(follower.box, box) > 0.1 for box in self._boxes_beside(follower))
+        lost_s = moment.tick.time_s - follower.seen_s
+        return (
+            lost_s > (_HIDDEN_PATIENCE_S if hidden else _PATIENCE_S)
+            or follower.share_in_view(moment.picture) < _ENDS_IN_VIEW
+        )
+
+    def _end(self, gone: list[Follower]) -> list[Track]:
+        self.followers = [follower for follower in self.followers if follower not in gone]
+        return [
+            follower.track
+            for follower in gone
+            if len(follower.track.frames) >= _LEAST_FRAMES
+            and follower.sightings >= _LEAST_SIGHTINGS
+        ]

@@ -1,0 +1,115 @@
+"""What the tracker gives: a cow's outline over time, and how far each frame can be trusted."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+from hoofwatch.evidence.picture import Picture
+from hoofwatch.shape import topology
+from hoofwatch.shape.skeleton import KEYPOINTS
+from hoofwatch.shape.view import View
+
+Direction = Literal["left", "right"]
+Fault = Literal["too_dark", "out_of_frame", "occluded", "not_side_on"]
+
+# About a minute of analysed frames, and of decoded ones at 60 a second. A cow may stand for hours.
+_MAX_FRAMES, _MAX_TICKS = 900, 3600
+_MAX_VIEWS, _VIEW_INTERVAL_S = 6, 0.35
+_LONGEST_GAP_S = 0.5
+
+
+@dataclass(frozen=True)
+class Tick:
+    """A decoded frame. If it repeats an earlier one, `shows_s` is that one's time."""
+
+    index: int
+    time_s: float
+    shows_s: float
+
+
+@dataclass(frozen=True)
+class TrackedFrame:
+    """In the source's pixels."""
+
+    index: int
+    time_s: float
+    points: Floats  # (306, 2), in the order of `topology.outline_of`
+    keypoints: Floats  # (17, 2)
+    direction: Direction
+    fault: Fault | None  # why her gait cannot be judged here
+    lame_share: float  # of the particles
+
+    @property
+    def outline(self) -> list[Floats]:
+        return topology.polygons_of(self.points)
+
+    @property
+    def back_line(self) -> Floats:
+        return self.points[topology.along_outline(topology.BACK_LINE)]
+
+    def as_fields(self, stretch: float = 1.0) -> dict[str, object]:
+        """For JSON. `stretch` undoes the widening of a video whose pixels are not square."""
+        points, keypoints = (np.round(at / (stretch, 1), 2) for at in (self.points, self.keypoints))
+        return {
+            "index": self.index,
+            "time_s": round(self.time_s, 4),
+            "outline": [polygon.tolist() for polygon in topology.polygons_of(points)],
+            "keypoints": dict(zip(KEYPOINTS, keypoints.tolist(), strict=True)),
+        }
+
+
+@dataclass
+class Track:
+    start_s: float
+    frames: deque[TrackedFrame] = field(default_factory=lambda: deque(maxlen=_MAX_FRAMES))
+    ticks: deque[Tick] = field(default_factory=lambda: deque(maxlen=_MAX_TICKS))
+    views: list[tuple[float, View]] = field(default_factory=list)  # with their times
+    best: tuple[float, Picture, TrackedFrame] | None = None  # quality first
+
+    @property
+    def direction(self) -> Direction:
+        """The way she faced for most of the time that her gait could be seen."""
+        frames = [frame for frame in self.frames if not frame.fault] or self.frames
+        return Counter(frame.direction for frame in frames).most_common(1)[0][0]
+
+    def offer_view(self, view: View, picture: Picture) -> None:
+        """Keep a few good views of the latest frame's kind, spread over the pass."""
+        frame = self.frames[-1]
+        if self.best is None or view.quality > self.best[0]:
+            self.best = view.quality, picture, frame
+        if self.views and frame.time_s - self.views[-1][0] < _VIEW_INTERVAL_S:
+            if view.quality > self.views[-1][1].quality:
+                self.views[-1] = self.views[-1][0], view
+            return
+        if len(self.views) > _MAX_VIEWS:
+            self.views.pop(int(np.argmin([kept.quality for _, kept in self.views])))
+        self.views.append((frame.time_s, view))
+
+    def best_views(self) -> list[View]:
+        direction = self.direction
+        views = [view for _, view in self.views if view.direction == direction]
+        return sorted(views, key=lambda view: -view.quality)[:_MAX_VIEWS]
+
+    def every_frame(self) -> Iterator[TrackedFrame]:
+        """The analysed frames, and outlines interpolated for the decoded frames between them."""
+        frames = list(self.frames)
+        times = np.array([frame.time_s for frame in frames])
+        for tick in self.ticks:
+            number = int(np.searchsorted(times, tick.time_s, side="right")) - 1
+            before, after = frames[max(number, 0)], frames[min(number + 1, len(frames) - 1)]
+            gap_s = after.time_s - before.time_s
+            if tick.time_s != before.time_s and not 0 < gap_s <= _LONGEST_GAP_S:
+                continue
+            share = max(0.0, tick.shows_s - before.time_s) / (gap_s or 1)
+            share *= before.direction == after.direction
+            yield replace(
+                before,
+                index=tick.index,
+                time_s=tick.time_s,
+                points=before.points + share * (after.points - before.points),
+                keypoints=before.keypoints + share * (after.keypoints - before.keypoints),
+            )

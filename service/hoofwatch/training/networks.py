@@ -1,0 +1,142 @@
+"""Trains the finder and the mapper, on a GPU if there is one."""
+
+import itertools
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from hoofwatch.arrays import Floats, Image
+from hoofwatch.evidence.maps import CROP_SIZE, MAP_STRIDE
+from hoofwatch.evidence.network import FINDER_FILE, FINDER_SIZE, MAPPER_FILE
+from hoofwatch.training.architecture import CowNet, new_finder, new_mapper
+from hoofwatch.training.collage import UNKNOWN, Collage
+from hoofwatch.training.onnx_files import export, restore
+
+log = logging.getLogger(__name__)
+
+_ON_GPU = torch.cuda.is_available()
+_DEVICE = torch.device("cuda" if _ON_GPU else "cpu")
+_BATCH, _POOL = (96, 16_000) if _ON_GPU else (16, 2_000)
+_FRESH = 8  # new pictures for each step; the rest of a batch is older ones under a new light
+_LEARNING_RATE, _ADAPTING_RATE = 2e-3, 2e-4
+_EDGE_EMPHASIS = 4.0
+
+
+class _Pictures(IterableDataset):  # type: ignore[misc]
+    def __init__(self, collage: Callable[[int], Collage]) -> None:
+        self._collage = collage
+
+    def __iter__(self) -> Iterator[tuple[tuple[Image, Image], tuple[Image, Floats]]]:
+        collage = self._collage(get_worker_info().seed % 2**32)
+        while True:
+            yield collage.crop(), collage.frame()
+
+
+class _Student:
+    """A network, its optimiser and its pool of recent pictures."""
+
+    def __init__(self, net: CowNet, loss: Callable[[CowNet, Tensor, Tensor], Tensor]) -> None:
+        self.net = net.to(_DEVICE, memory_format=torch.channels_last).train()
+        self._loss, self._seen = loss, 0
+        self._optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.03, fused=True)
+        self._pool: list[Tensor] = []
+
+    def learn(self, fresh: list[Tensor], rate: float) -> Tensor:
+        self._pool = self._pool or [
+            torch.empty(_POOL, *part.shape[1:], dtype=part.dtype, device=_DEVICE) for part in fresh
+        ]
+        for pool, part in zip(self._pool, fresh, strict=True):
+            pool[self._seen % _POOL :][:_FRESH].copy_(part, non_blocking=True)
+        self._seen += _FRESH
+        chosen = torch.randint(min(self._seen, _POOL), (_BATCH,), device=_DEVICE)
+        with torch.autocast(_DEVICE.type, torch.bfloat16, enabled=_ON_GPU):
+            loss = self._loss(self.net, *(pool[chosen] for pool in self._pool))
+        self._optimiser.zero_grad()
+        loss.backward()
+        self._optimiser.param_groups[0]["lr"] = rate
+        self._optimiser.step()
+        return loss.detach()
+
+
+def train_networks(
+    collage: Callable[[int], Collage],
+    out: Path,
+    minutes: float,
+    seed: int,
+    start: Path | None = None,
+) -> None:
+    """Train both networks for this long, from ImageNet's weights or from the models in `start`."""
+    torch.manual_seed(seed)
+    cv2.setNumThreads(1)  # a forked worker would wait for ever on its parent's thread pool
+    torch.backends.cudnn.benchmark = True
+    nets = {MAPPER_FILE: new_mapper(), FINDER_FILE: new_finder()}
+    for name, net in nets.items() if start else ():
+        restore(net, (start or out) / name)
+    students = _Student(nets[MAPPER_FILE], _mapper_loss), _Student(nets[FINDER_FILE], _finder_loss)
+    workers = max(1, len(os.sched_getaffinity(0)) - 1)
+    batches = DataLoader(_Pictures(collage), _FRESH, num_workers=workers, pin_memory=_ON_GPU)
+    began = time.monotonic()
+    for step, fresh in zip(itertools.count(), batches):
+        done = (time.monotonic() - began) / (60 * minutes)
+        if done >= 1:
+            break
+        rate = _ADAPTING_RATE if start else _LEARNING_RATE
+        rate *= min(1, (step + 1) / 100) * (1 + math.cos(math.pi * done)) / 2
+        losses = [student.learn(part, rate) for student, part in zip(students, fresh, strict=True)]
+        if step % 500 == 0:
+            log.info("%3.0f%%: step %d, mapper %.3f, finder %.3f", 100 * done, step, *losses)
+    export(nets[MAPPER_FILE], CROP_SIZE, out / MAPPER_FILE, any_size=False)
+    export(nets[FINDER_FILE], FINDER_SIZE, out / FINDER_FILE, any_size=True)
+
+
+def _mapper_loss(net: CowNet, crops: Tensor, legs: Tensor) -> Tensor:
+    known = (crops[..., 3:] != UNKNOWN).permute(0, 3, 1, 2)
+    logits = net(
+        torch.where(crops[..., 3:] != UNKNOWN, _relit(crops[..., :3]), crops[..., :3])
+    ).float()
+    cow = crops[..., 3:].permute(0, 3, 1, 2) / (UNKNOWN - 1) * known
+    # The tracker reads edges from bilinearly interpolated log-odds, so those are what is trained.
+    fine = functional.interpolate(logits[:, :1], scale_factor=MAP_STRIDE, mode="bilinear")
+    near_edge = (functional.avg_pool2d(cow, 9, 1, 4) - cow).abs()
+    loss = 4 * _cross_entropy(fine, cow, known * (1 + 2 * _EDGE_EMPHASIS * near_edge))
+    near, hoof = (legs / (UNKNOWN - 1)).unbind(3)
+    loss += 0.25 * _cross_entropy(logits[:, 1], near, legs[..., 0] != UNKNOWN)
+    return loss + 25 * _cross_entropy(logits[:, 2], hoof, legs[..., 1] != UNKNOWN)
+
+
+def _finder_loss(net: CowNet, frames: Tensor, targets: Tensor) -> Tensor:
+    maps = net(_relit(frames)).float().permute(0, 2, 3, 1)
+    heat, box_weights, facing_weights = targets[..., 0], targets[..., 6], targets[..., 7]
+    loss = 8 * _cross_entropy(maps[..., 0], heat, torch.ones_like(heat))
+    misses = (maps[..., 1:5] - targets[..., 1:5]).abs().sum(dim=3)
+    loss += (misses * box_weights).sum() / (box_weights.sum() + 1)
+    return loss + 0.5 * _cross_entropy(maps[..., 5], targets[..., 5], facing_weights)
+
+
+def _cross_entropy(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    return (losses * weights).sum() / (weights.sum() + 1)
+
+
+def _relit(bgr: Tensor) -> Tensor:
+    """Another exposure, white balance and sensor; some are grey, as under infrared."""
+
+    def uniform(low: float, high: float, channels: int = 1) -> Tensor:
+        return torch.empty(len(bgr), 1, 1, channels, device=bgr.device).uniform_(low, high)
+
+    colour = (bgr / 255) ** uniform(-0.45, 0.45).exp() * uniform(0.88, 1.12, 3)
+    colour = torch.where(uniform(0, 1) < 0.1, colour.roll(1, 3), colour)
+    colour += torch.randn_like(colour) * uniform(-0.04, 0.03).clamp(min=0)
+    grey = colour.mean(dim=3, keepdim=True)
+    colour = grey + (colour - grey) * uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)
+    gain = uniform(0.3, 2).clamp(max=1) * uniform(0.85, 1.25)
+    return (255 * (colour * gain + uniform(-0.06, 0.1))).clamp(0, 255)
