@@ -1,6 +1,7 @@
 """Settings, from `HOOFWATCH_*` environment variables or the TOML file named by HOOFWATCH_CONFIG."""
 
 import os
+import socket
 import tomllib
 from enum import StrEnum
 from ipaddress import ip_network
@@ -115,7 +116,8 @@ class Settings(BaseSettings):
 
     def link(self, path: str) -> str:
         """The full address of one of the service's own paths."""
-        host = f"[{self.host}]" if ":" in self.host else self.host
+        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        host = f"[{host}]" if ":" in host else host
         return (self.public_url or f"http://{host}:{self.port}").rstrip("/") + path
 
 

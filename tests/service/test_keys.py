@@ -57,7 +57,9 @@ def test_neither_keys_nor_cookies_are_stored(service, client, browser):
     key = client.post("/v1/keys", json={"name": "Gate"}).json()["key"]
     cookie = browser.post("/enter", params={"key": key}).headers["set-cookie"]
     assert "HttpOnly" in cookie
-    stored = b"".join(path.read_bytes() for path in service.settings.data_dir.glob("hoofwatch.db*"))
+    files = list(service.settings.data_dir.glob("hoofwatch.db*"))
+    assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
+    stored = b"".join(path.read_bytes() for path in files)
     assert b"Gate" in stored
     for secret in (key, ADMIN_KEY, browser.cookies[auth.COOKIE]):
         assert secret.encode() not in stored

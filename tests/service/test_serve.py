@@ -9,11 +9,14 @@ from contextlib import closing
 
 import httpx
 import pytest
+from prometheus_client import REGISTRY
+from sqlalchemy.exc import OperationalError
 
+from hoofwatch.workers import background
 from tests.delivery.hooks import subscribe
 from tests.support.needs import free_port, wait_for
 from tests.support.served import Served, hoofwatch
-from tests.support.service import bearer
+from tests.support.service import bearer, sqlite_only
 
 HEAVY = {"apprise", "numba", "onnxruntime", "openpyxl", "scipy", "sklearn", "torch"}
 
@@ -81,3 +84,16 @@ def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert_one_line(hoofwatch(tmp_path, "serve", "--port", port), port, "in use")
+
+
+@sqlite_only
+def test_a_job_that_fails_is_started_again(service, monkeypatch):
+    monkeypatch.setattr(background, "RESTART_AFTER_S", 0)
+    faults = [OSError(), OperationalError("", None, Exception("away"))]
+
+    def job(_):
+        if faults:
+            raise faults.pop()
+
+    background.keep_running(service, "flaky", job)
+    assert REGISTRY.get_sample_value("hoofwatch_job_failures_total", {"job": "flaky"}) == 2

@@ -7,7 +7,8 @@ few writes a second at most; keep slow work (decoding, HTTP) outside them.
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
@@ -18,6 +19,7 @@ from hoofwatch.errors import InputError
 from hoofwatch.settings import Settings
 
 SQLITE_FILE = "hoofwatch.db"
+WAL_SHRINKS_TO = "journal_size_limit=50000000"
 LOCK_WAIT_S = 30
 WRITE_LOCK = int.from_bytes(b"hoof")
 
@@ -72,13 +74,15 @@ def _engine(url: URL, **options: Any) -> Engine:
 
 
 def _sqlite(url: URL, *, writes: bool) -> Engine:
+    with suppress(FileExistsError):  # it will hold camera passwords and webhook secrets
+        Path(str(url.database)).touch(mode=0o600, exist_ok=False)
     engine = _engine(url, connect_args={"timeout": LOCK_WAIT_S, "isolation_level": None})
     begin = "BEGIN IMMEDIATE" if writes else "BEGIN"
     own_pragma = "journal_mode=WAL" if writes else "query_only=ON"
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in (own_pragma, "synchronous=FULL", "foreign_keys=ON"):
+        for pragma in (own_pragma, "synchronous=FULL", "foreign_keys=ON", WAL_SHRINKS_TO):
             connection.execute(f"PRAGMA {pragma}").close()
 
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))

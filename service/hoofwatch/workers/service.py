@@ -17,7 +17,7 @@ def system_clock() -> datetime:
 
 
 class Service:
-    """Making one touches no database, so a worker process can make its own from the settings."""
+    """Making one connects to nothing, so a worker process can make its own from the settings."""
 
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -27,7 +27,7 @@ def opened(settings: Settings) -> Iterator[Service]:
     try:
         service = Service(settings)
     except OSError as error:
-        raise InputError(f"{settings.data_dir}: {error.strerror}") from None
+        raise InputError(f"{error.filename}: {error.strerror}") from None
     try:
         yield service
     except DBAPIError as error:

@@ -70,4 +70,4 @@ def reset() -> None:
 
     with _service() as service:
         reset_keys(service)
-    print(f"The new admin key is in {service.settings.data_dir / KEY_FILE}")
+    print(f"The new admin key is in {service.settings.data_dir.resolve() / KEY_FILE}")

@@ -30,13 +30,11 @@ ATTEMPTS = Counter("hoofwatch_delivery_attempts", "Attempts to deliver an event.
 def run(service: Service) -> None:
     with owner_name(service.settings.data_dir, "deliveries") as owner:
         dispatcher = Dispatcher(service, owner)
-        for _ in service.ticks(POLL_S):
-            try:
+        try:
+            for _ in service.ticks(POLL_S):
                 dispatcher.step()
-            except DATABASE_AWAY:
-                dispatcher.pause()
-                service.stopping.wait(1)
-        dispatcher.finish()
+        finally:
+            dispatcher.finish()
 
 
 class Dispatcher:
@@ -47,6 +45,13 @@ class Dispatcher:
         self._held: set[str] = set()
 
     def step(self) -> None:
+        try:
+            self._start_senders()
+        except DATABASE_AWAY:
+            self._held = set()  # no lease can be renewed, so each sender stops after its attempt
+            self._service.stopping.wait(1)
+
+    def _start_senders(self) -> None:
         with self._service.database.read() as session:
             waiting = outbox.webhooks_with_work(session, self._service.clock())
         if waiting or self._senders:
@@ -55,12 +60,8 @@ class Dispatcher:
                 self._senders[webhook_id] = sender
                 sender.start()
 
-    def pause(self) -> None:
-        """Stops each sender after its current attempt, since its lease may not be renewed."""
-        self._held = set()
-
     def finish(self) -> None:
-        self.pause()
+        self._held = set()
         deadline = time.monotonic() + FINISH_SENDING_S
         for sender in self._senders.values():
             sender.join(max(0.0, deadline - time.monotonic()))
