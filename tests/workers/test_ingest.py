@@ -5,14 +5,18 @@ import pytest
 from sqlalchemy import select
 
 from hoofwatch.herd.course import Course
+from hoofwatch.settings import Role
 from hoofwatch.store.clock import accept_clock
 from hoofwatch.store.health import cases, episodes_of, scores_between
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek
 from hoofwatch.store.tables.passes import Pass
+from hoofwatch.workers.background import running_jobs
 from hoofwatch.workers.corrections import merge_cows, reassign_pass, undo
+from hoofwatch.workers.finished import Viewpoint
 from hoofwatch.workers.health import record_treatment, refresh_cow
 from hoofwatch.workers.jobs.lapse_alerts import lapse_alerts
+from tests.support.needs import wait_for
 from tests.support.passes import (
     BY_SCORE,
     LAME,
@@ -199,6 +203,24 @@ def test_a_full_media_disk_costs_only_the_picture(lane, service, client):
     service.media.folder.write_text("a file where the folder should be")
     pass_id = lane.walk("7", SOUND)
     assert client.get(f"/v1/passes/{pass_id}").json()["picture_url"] is None
+
+
+@sqlite_only
+def test_a_viewpoint_that_could_not_be_measured_costs_nothing(lane, client):
+    lane.walks("7", "0" * 16)
+    for lane.view in (Viewpoint(0, 0.8, 0), Viewpoint(0.2, 0.8, float("nan"))):
+        assert client.get(f"/v1/passes/{lane.walk('7', SOUND)}").json()["scored"]
+
+
+@sqlite_only
+def test_a_cow_that_turns_lame_reaches_a_receiver_signed(lane, service, client, receiver):
+    hook = {"url": receiver.url, "events": ["lameness.detected"]}
+    secret = client.post("/v1/webhooks", json=hook).json()["secret"]
+    lane.walks("7", "000000122")
+    service.settings.roles = frozenset({Role.UPKEEP})
+    with running_jobs(service):
+        (delivery,) = wait_for(receiver.accepted)
+    assert delivery.verified(secret)["data"]["cow"]["number"] == "7"
 
 
 def stored(service, cow_id):

@@ -1,5 +1,6 @@
 """Stores a finished pass, and all that follows from it, in one transaction."""
 
+import math
 from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 
@@ -13,7 +14,7 @@ from hoofwatch.store.passes import describe_pass
 from hoofwatch.store.tables.calibrations import CameraCalibration
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.workers.camera_watch import watch_camera
-from hoofwatch.workers.finished import FinishedPass
+from hoofwatch.workers.finished import FinishedPass, Viewpoint
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.identify import assign_cow
 from hoofwatch.workers.rescoring import score_columns, standing_columns
@@ -71,10 +72,15 @@ def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibrat
         raw_probabilities=gait.probabilities and list(gait.probabilities),
         traits=gait.traits,
         drivers=list(gait.drivers),
-        viewpoint=list(astuple(finished.viewpoint)),
+        viewpoint=_viewpoint(finished.viewpoint),
         model_version=finished.model_version,
         clip=origin.clip,
     )
+
+
+def _viewpoint(viewpoint: Viewpoint) -> list[float] | None:
+    measures = [float(measure) for measure in astuple(viewpoint)]
+    return measures if viewpoint.back_length > 0 and all(map(math.isfinite, measures)) else None
 
 
 def _time_is_true(session: Session, origin: Origin, now: datetime) -> bool:
