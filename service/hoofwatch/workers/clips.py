@@ -21,7 +21,6 @@ from hoofwatch.capture.frame import Frame
 from hoofwatch.evidence.picture import Picture, resample
 from hoofwatch.store.media import Media
 from hoofwatch.workers.finished import FinishedPass
-from hoofwatch.workers.overlay import draw_cow
 
 CLIP_WIDTH = 640
 CLIP_FPS = 16  # at most: every second frame of 25 or 30 a second
@@ -125,6 +124,8 @@ class ClipMaker:
             self._orders.task_done()
 
     def _write(self, name: str, finished: FinishedPass, shots: Sequence[_Shot]) -> None:
+        from hoofwatch.workers.overlay import draw_cow  # here, to keep numba out of the parent
+
         times_s = np.array([tracked.time_s for tracked in finished.frames])
         fps = (len(shots) - 1) / (shots[-1].time_s - shots[0].time_s)
         with self._store.media.writing(name) as path, VideoWriter(path, fps, crf=26) as writer:

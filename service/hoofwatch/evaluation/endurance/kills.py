@@ -1,0 +1,174 @@
+"""Kills the service at random moments of uploads, tracking and deliveries, then audits it."""
+
+import random
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+
+from hoofwatch.evaluation.endurance.footage import SMALL, film_lane, variant
+from hoofwatch.evaluation.endurance.trial import (
+    FIRST_START_S,
+    Item,
+    Outcome,
+    add_camera,
+    doubled,
+    items,
+    seconds_until,
+    subscribe,
+)
+from hoofwatch.evaluation.testbed.receiver import Receiver
+from hoofwatch.evaluation.testbed.rtsp import RtspCamera
+from hoofwatch.evaluation.testbed.served import Served
+
+LONGEST_LIFE_S = 12.0
+_UPLOAD_PARTS = 20
+_UPLOAD_S = 2.0
+_MILKING = timedelta(hours=12)
+
+
+class _Uploader:
+    """Sends one lame cow's milkings in turn, slowly, each until it is acknowledged."""
+
+    def __init__(self, served: Served, video: Path, camera_id: str, milkings: int) -> None:
+        self._served, self._video, self._camera_id = served, video, camera_id
+        self._first = datetime.now(UTC) - milkings * _MILKING
+        self.accepted: list[str] = []
+        self.cut_off = 0
+
+    def send(self) -> None:
+        number = len(self.accepted)
+        at = self._first + number * _MILKING
+        form = self._served.client.build_request(
+            "POST",
+            "/v1/recordings",
+            files={"file": variant(self._video, number)},
+            data={"camera": self._camera_id, "recorded_at": at.isoformat(), "cow_number": "1"},
+        )
+        try:
+            reply = self._served.client.post(
+                form.url, headers=form.headers, content=_slowly(form.read())
+            )
+            self.accepted.append(reply.raise_for_status().json()["id"])
+        except httpx.TransportError:
+            self.cut_off += 1
+
+
+def _slowly(body: bytes) -> Iterator[bytes]:
+    size = len(body) // _UPLOAD_PARTS + 1
+    for start in range(0, len(body), size):
+        time.sleep(_UPLOAD_S / _UPLOAD_PARTS)
+        yield body[start : start + size]
+
+
+def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | None) -> Outcome:
+    rng, outcome = random.Random(seed), Outcome()
+    lame = film_lane(folder, SMALL, mobility=3, seed=1)
+    seen: dict[str, set[str]] = defaultdict(set)
+    landed: Counter[str] = Counter()
+    with (
+        RtspCamera(film_lane(folder, SMALL).path) as camera,
+        Receiver() as receiver,
+        Served(folder / "data", database_url=database_url) as served,
+    ):
+        subscribe(served, receiver)
+        uploader = _Uploader(served, lame.path, add_camera(served, "Exit", camera.url), kills + 8)
+        uploader.send()
+        seconds_until(lambda: items(served, "recordings", state="done"), FIRST_START_S)
+        for _ in range(kills):
+            life_s = rng.uniform(0, LONGEST_LIFE_S)
+            upload = threading.Timer(rng.uniform(0, life_s), uploader.send)
+            upload.start()
+            time.sleep(0.7 * life_s)
+            if rng.random() < 0.5:
+                receiver.answering.clear()
+            heard = len(receiver.received)
+            time.sleep(0.3 * life_s)
+            landed["recordings"] += bool(items(served, "recordings", state="running"))
+            landed["deliveries"] += (
+                not receiver.answering.is_set() and len(receiver.received) > heard
+            )
+            for kind in ("passes", "alerts", "events"):
+                seen[kind] |= {one["id"] for one in items(served, kind)}
+            served.kill()
+            upload.join()
+            receiver.answering.set()
+            served.start()
+        while len(uploader.accepted) < 6:  # enough milkings for an alert, however few the kills
+            uploader.send()
+        outcome.note("kills", kills)
+        outcome.note("  during an upload", uploader.cut_off)
+        outcome.note("  while a recording was tracked", landed["recordings"])
+        outcome.note("  while a delivery was unanswered", landed["deliveries"])
+        seconds_until(
+            lambda: all(
+                one["progress"] == 1 or one["error"] for one in items(served, "recordings")
+            ),
+            600,
+        )
+        _audit_store(outcome, served, uploader.accepted, seen)
+        _audit_events(outcome, items(served, "events"), receiver)
+    return outcome
+
+
+def _audit_store(
+    outcome: Outcome, served: Served, accepted: list[str], seen: dict[str, set[str]]
+) -> None:
+    now = {kind: items(served, kind) for kind in seen}
+    done = {one["id"] for one in items(served, "recordings", state="done")}
+    found = Counter(one["recording_id"] for one in now["passes"])
+    live = [one for one in now["passes"] if one["recording_id"] is None]
+    alerts = [one for one in now["alerts"] if one["type"] == "lameness" and one["cow"]]
+    hers = sum(one["cow"]["number"] == "1" for one in alerts)
+    outcome.note("recordings accepted", len(accepted))
+    outcome.note("live passes", len(live))
+    outcome.note("alerts for the lame cow", hers, met=hers == 1)
+    faults = {
+        "recordings lost": len(set(accepted) - done),
+        # The first was analysed in peace, and all hold the same video.
+        "recordings with a pass lost or doubled": sum(
+            found[one] != found[accepted[0]] for one in done
+        ),
+        "live passes doubled": doubled(live),
+    }
+    for kind, ids in seen.items():
+        faults[f"{kind} lost"] = len(ids - {one["id"] for one in now[kind]})
+    for fault, count in faults.items():
+        outcome.note(fault, count, met=not count)
+
+
+def _audit_events(outcome: Outcome, events: list[Item], receiver: Receiver) -> None:
+    def missing() -> int:
+        return len(
+            {one["id"] for one in events} - {one.headers["webhook-id"] for one in receiver.received}
+        )
+
+    with suppress(TimeoutError):
+        seconds_until(lambda: not missing())
+    ids: dict[bytes, set[str]] = defaultdict(set)
+    for received in receiver.received:
+        ids[received.body].add(received.headers["webhook-id"])
+    told = Counter(
+        (
+            one["type"],
+            one["data"].get("id"),
+            one["data"].get("episode_id"),
+            one["data"].get("revision"),
+        )
+        for one in events
+        if one["type"].startswith(("pass.", "lameness."))
+    )
+    outcome.note("events", len(events))
+    outcome.note("deliveries repeated", len(receiver.received) - len(ids))
+    faults = {
+        "events that never arrived": missing(),
+        "events sent under two ids": sum(len(its) > 1 for its in ids.values()),
+        "events doubled": sum(count > 1 for count in told.values()),
+    }
+    for fault, count in faults.items():
+        outcome.note(fault, count, met=not count)
