@@ -63,3 +63,15 @@ def log_in(page, key):
     page.get_by_label("Your key").fill(key)
     page.get_by_role("button", name="Log in").click()
     expect(page.get_by_role("navigation", name="Main")).to_be_visible()
+
+
+def press(where, name):
+    where.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def heading(page, name):
+    return page.get_by_role("heading", name=name)

@@ -5,24 +5,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from hoofwatch.workers.background import running_jobs
-from tests.support.browser import DESK, PHONE, log_in
+from tests.support.browser import DESK, PHONE, follow, heading, log_in, press
 from tests.support.passes import BY_SCORE, health_of
 from tests.support.service import ADMIN_KEY, sqlite_only
 from tests.web.farm import TURNS_LAME
 
 pytestmark = sqlite_only
-
-
-def press(where, name):
-    where.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def heading(page, name):
-    return page.get_by_role("heading", name=name)
 
 
 def test_an_alert_leads_to_her_clip_and_a_trim_takes_her_off_the_list(farm, client, stranger):

@@ -1,0 +1,100 @@
+"""Stocks an empty service as the demo's farm."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from hoofwatch.herd.calendar import farm_day
+from hoofwatch.herd.rules import SEVERE
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.simulation.demo.album import Album, clip_of, picture_of
+from hoofwatch.simulation.demo.lane import Turn, live_lane
+from hoofwatch.simulation.history import SimulatedCow, fill_history
+from hoofwatch.store.health import cases
+from hoofwatch.store.reports import draw_up_report
+from hoofwatch.store.tables.health import Episode
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.sources import Camera
+from hoofwatch.workers.photos import enrol_flank
+from hoofwatch.workers.service import Service
+
+COWS, DAYS, SEED = 48, 56, 0
+SOURCE = "simulated lane"
+WALKS_ON_TURNING_LAME = 4
+# Neither is on the herd list. One becomes an unnamed cow, and the black one is too plain to tell.
+STRANGERS = (Turn(1, 0), Turn(2, 0, white_share=0.001))
+
+
+@dataclass(frozen=True)
+class DemoFarm:
+    turns_lame: str  # her number
+    film_the_rest: Callable[[], None]  # slow, and can run while the service does
+
+
+def stock_farm(service: Service) -> DemoFarm:
+    models = service.settings.models_dir or SHIPPED_MODELS
+    with service.database.write() as session:
+        session.add(camera := Camera(name="Simulated lane", source=SOURCE))
+    herd = fill_history(service, camera.id, COWS, DAYS, SEED)
+    with service.database.write() as session:
+        ever_lame = set(session.scalars(select(Episode.cow_id)))
+        looks = {cow.id: _give_media(session, cow, filmed=cow.id in ever_lame) for cow in herd}
+        today = cases(session, service.clock())
+        listed = [
+            looks[case.cow.id][case.evidence.mobility_score or 0] for case in today if case.cow
+        ]
+        _issue_reports(service, session)
+
+    album = Album(models, service.media)
+    for cow_id, turns in looks.items():
+        flanks = [album.photograph(turn) for turn in turns.values()]
+        enrol_flank(service, cow_id, flanks[0], "right")
+    for turn in listed:
+        album.film(turn)
+
+    def film_the_rest() -> None:
+        for cow_id in sorted(looks.keys() & ever_lame, key=lambda id: id not in listed_ids):
+            for turn in looks[cow_id].values():
+                if turn not in listed and not service.stopping.is_set():
+                    album.film(turn)
+
+    listed_ids = {case.episode.cow_id for case in today}
+    unlucky = min(herd, key=lambda cow: (cow.id in ever_lame, sum(cow.mobility)))
+    service.vision.feeds[SOURCE] = partial(live_lane, models, *_running_order(herd, unlucky))
+    return DemoFarm(unlucky.number, film_the_rest)
+
+
+def _give_media(session: Session, cow: SimulatedCow, *, filmed: bool) -> dict[int, Turn]:
+    """Names a picture, and perhaps a clip, for each score that she has had."""
+    hers = Pass.cow_id == cow.id
+    scores = set(session.scalars(select(Pass.mobility_score).where(hers)))
+    turns = {score: Turn(int(cow.number), score) for score in scores if score is not None}
+    for score, turn in turns.items():
+        media = {"picture": picture_of(turn), "clip": clip_of(turn) if filmed else None}
+        session.execute(update(Pass).where(hers, Pass.mobility_score == score).values(media))
+    return turns
+
+
+def _issue_reports(service: Service, session: Session) -> None:
+    for weeks_ago in (5, 1):
+        at = service.clock() - timedelta(weeks=weeks_ago)
+        last_day = farm_day(at, service.settings.timezone) - timedelta(days=1)
+        first_day = last_day - timedelta(days=6)
+        session.add(draw_up_report(session, service.settings, first_day, last_day, "Demo", at))
+
+
+def _running_order(
+    herd: Sequence[SimulatedCow], unlucky: SimulatedCow
+) -> tuple[list[Turn], list[Turn]]:
+    """She comes round again and again at first, since it takes several walks to raise an alert."""
+    lame = Turn(int(unlucky.number), SEVERE)
+    others = [Turn(int(cow.number), cow.mobility[-1]) for cow in herd if cow is not unlucky]
+    random.Random(SEED).shuffle(others)
+    between = [*STRANGERS, *others][:WALKS_ON_TURNING_LAME]
+    return [turn for other in between for turn in (lame, other)], [*reversed(others), lame]
