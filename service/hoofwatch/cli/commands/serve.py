@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the API, the dashboard, the cameras and the webhooks."""
+    gc.disable()  # start-up makes only objects that live for good, and is quicker without it
     from hoofwatch.api import server
     from hoofwatch.settings import load_settings
     from hoofwatch.web.app import build_app
@@ -26,4 +28,7 @@ def serve(
     start_logging(settings.log_level)
     with opened(settings) as service:
         prepare(service)
-        server.serve(service, build_app(service))
+        site = build_app(service)
+        gc.freeze()
+        gc.enable()
+        server.serve(service, site)
