@@ -295,6 +295,7 @@ def upgrade() -> None:
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("baud", sa.Integer(), nullable=False),
         sa.Column("connected_at", sa.DateTime(), nullable=False),
+        sa.Column("roll_called_to", sa.DateTime(), nullable=False),
         sa.Column("fault", sa.String(), nullable=True),
         sa.Column("timings", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -432,7 +433,10 @@ def upgrade() -> None:
         sa.UniqueConstraint("pass_id", name=op.f("uq_flanks_pass_id")),
     )
     op.create_index(
-        op.f("ix_flanks_cow_id_stored_at"), "flanks", ["cow_id", "stored_at"], unique=False
+        op.f("ix_flanks_cow_id_descriptor_version"),
+        "flanks",
+        ["cow_id", "descriptor_version"],
+        unique=False,
     )
     op.create_table(
         "sightings",
