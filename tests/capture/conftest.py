@@ -2,11 +2,19 @@ import pytest
 
 from hoofwatch.settings import Role
 from hoofwatch.workers.background import running_jobs
-from tests.support.boxes import BoxTracker, write_boxes
+from hoofwatch.workers.children import Child
+from tests.support.boxes import BoxTracker, do_nothing, write_boxes
+
+
+@pytest.fixture(scope="session")
+def kernels_compiled():
+    """The first child of a fresh checkout waits for numba, for longer than a test would."""
+    with Child(do_nothing, None):
+        pass
 
 
 @pytest.fixture
-def working(service, client):
+def working(service, client, kernels_compiled):
     """A client of a service whose camera and recording workers run, on the box tracker."""
     service.vision.make_tracker = BoxTracker
     service.settings.roles = frozenset({Role.CAMERAS, Role.RECORDINGS})

@@ -50,3 +50,12 @@ def test_no_kernel_calls_one_in_another_file():
         }
         own = {other.name for home, other in kernels if home == path}
         assert not (called - own) & {other.name for _, other in kernels}, f"{path}: {node.name}"
+
+
+def test_the_process_that_cameras_fork_from_has_no_thread_and_leaves_no_trace(tmp_path):
+    """Left alone, ONNX Runtime starts a thread that reports to its maker, under an id in HOME."""
+    script = "import os, hoofwatch.workers.preload; print(len(os.listdir('/proc/self/task')))"
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
+    assert subprocess.check_output([sys.executable, "-c", script], env=inherited | home) == b"1\n"
+    assert not list(tmp_path.rglob("Microsoft"))

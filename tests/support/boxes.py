@@ -101,3 +101,7 @@ def items(client, path, **filters):
     reply = client.get(f"/v1/{path}", params={"limit": 1000, **filters})
     assert reply.status_code == 200, reply.text
     return reply.json()["items"]
+
+
+def do_nothing(*_):
+    pass

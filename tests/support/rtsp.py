@@ -5,9 +5,13 @@ from hoofwatch.evaluation.testbed.rtsp import RtspCamera, mediamtx
 from tests.support.needs import missing
 
 
-def rtsp_camera(video):
+def need_mediamtx():
     try:
         mediamtx()
     except InputError as error:
         missing(str(error))
+
+
+def rtsp_camera(video):
+    need_mediamtx()
     return RtspCamera(video)

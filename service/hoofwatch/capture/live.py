@@ -11,7 +11,7 @@ from hoofwatch.capture.queue import Arrival, FrameQueue
 from hoofwatch.errors import InputError
 
 FIRST_RETRY_S = 0.5
-LONGEST_RETRY_S = 4.0
+LONGEST_RETRY_S = 2.5
 _STEADY_FRAMES = 50
 
 

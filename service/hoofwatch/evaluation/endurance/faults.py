@@ -65,7 +65,7 @@ def camera_faults(folder: Path, outage_s: float) -> Outcome:
             end()
             note(fault, told_s, seconds_until_a_pass(served))
         told_s = until_told("camera.online", lambda: camera.play(larger.path))
-        note("new resolution", told_s, told_s + seconds_until_a_pass(served))
+        note("new resolution", told_s, seconds_until_a_pass(served, ago_s=told_s))
     return outcome
 
 

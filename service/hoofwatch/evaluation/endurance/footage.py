@@ -39,7 +39,8 @@ def film_lane(
 ) -> Film:
     """Cows in single file, after `idle_s` of empty lane. The seed chooses their coats."""
     rng, scene = np.random.default_rng(seed), Scene(size=size)
-    entries = [Entry("walk", draw_walk(SHIPPED_MODELS, mobility, 7.0, rng)) for _ in range(cows)]
+    gaits = rng.spawn(cows)  # so that a cow keeps her coat and build whatever her mobility
+    entries = [Entry("walk", draw_walk(SHIPPED_MODELS, mobility, 7.0, gait)) for gait in gaits]
     walkers = [
         replace(walker, start_s=walker.start_s + idle_s)
         for walker in single_file(entries, ShapeModel.load(SHIPPED_MODELS), scene, rng)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -44,10 +44,11 @@ def add_camera(served: Served, name: str, source: str) -> str:
     return str(reply.raise_for_status().json()["id"])
 
 
-def subscribe(served: Served, receiver: Receiver) -> None:
+def subscribe(served: Served, receiver: Receiver) -> str:
+    """Sends it every event. Returns the secret."""
     events = [type for type in EVENT_TYPES if type != "webhook.test"]
     reply = served.client.post("/v1/webhooks", json={"url": receiver.url, "events": events})
-    reply.raise_for_status()
+    return str(reply.raise_for_status().json()["secret"])
 
 
 def seconds_until(condition: Callable[[], object], within_s: float = 120) -> float:
@@ -56,10 +57,10 @@ def seconds_until(condition: Callable[[], object], within_s: float = 120) -> flo
     return time.monotonic() - started
 
 
-def seconds_until_a_pass(served: Served, within_s: float = 120) -> float:
-    """Until the first pass that begins from now on has been stored."""
-    since = datetime.now().astimezone().isoformat()
-    return seconds_until(lambda: items(served, "passes", since=since), within_s)
+def seconds_until_a_pass(served: Served, within_s: float = 120, ago_s: float = 0) -> float:
+    """From `ago_s` before now, until the first pass that began after that has been stored."""
+    since = (datetime.now(UTC) - timedelta(seconds=ago_s)).isoformat()
+    return ago_s + seconds_until(lambda: items(served, "passes", since=since), within_s)
 
 
 def doubled(passes: Sequence[Item]) -> int:
