@@ -73,10 +73,9 @@ def test_darkness_and_the_switch_to_infrared_give_no_pass():
     assert passes + pipeline.finish() == []
 
 
-def test_a_few_kills_lose_and_double_nothing(tmp_path, monkeypatch):
+def test_a_few_kills_lose_and_double_nothing(tmp_path):
     need_mediamtx()
-    monkeypatch.setattr(kills, "LONGEST_LIFE_S", 8)
-    outcome = kills.kill_repeatedly(tmp_path, kills=2, seed=0, database_url=None)
+    outcome = kills.kill_repeatedly(tmp_path, kills=3, seed=0, database_url=None)
     assert outcome.misses == [], outcome.figures
 
 

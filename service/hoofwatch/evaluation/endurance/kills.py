@@ -26,7 +26,7 @@ from hoofwatch.evaluation.testbed.receiver import Receiver
 from hoofwatch.evaluation.testbed.rtsp import RtspCamera
 from hoofwatch.evaluation.testbed.served import Served
 
-LONGEST_LIFE_S = 12.0
+MOMENTS = ("tracking", "a delivery", "an upload", "the first 6 s")
 _UPLOAD_PARTS = 20
 _UPLOAD_S = 2.0
 _MILKING = timedelta(hours=12)
@@ -66,6 +66,23 @@ def _slowly(body: bytes) -> Iterator[bytes]:
         yield body[start : start + size]
 
 
+def _progress(served: Served) -> set[tuple[str, float]]:
+    return {(one["id"], one["progress"]) for one in items(served, "recordings") if one["progress"]}
+
+
+def _await_moment(moment: str, served: Served, receiver: Receiver, rng: random.Random) -> None:
+    """Waits for the moment, however slow the machine, and then for a random time within it."""
+    longest_s = {"tracking": 1.0, "a delivery": 0.2, "an upload": 1.1 * _UPLOAD_S}.get(moment, 6)
+    if moment == "tracking":
+        before = _progress(served)
+        seconds_until(lambda: _progress(served) - before, FIRST_START_S)
+    elif moment == "a delivery":
+        receiver.answering.clear()
+        heard = len(receiver.received)
+        seconds_until(lambda: len(receiver.received) > heard, FIRST_START_S)
+    time.sleep(rng.uniform(0, longest_s))
+
+
 def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | None) -> Outcome:
     rng, outcome = random.Random(seed), Outcome()
     lame = film_lane(folder, SMALL, mobility=3, seed=1)
@@ -80,19 +97,12 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
         uploader = _Uploader(served, lame.path, add_camera(served, "Exit", camera.url), kills + 8)
         uploader.send()
         seconds_until(lambda: items(served, "recordings", state="done"), FIRST_START_S)
-        for _ in range(kills):
-            life_s = rng.uniform(0, LONGEST_LIFE_S)
-            upload = threading.Timer(rng.uniform(0, life_s), uploader.send)
+        for number in range(kills):
+            upload = threading.Thread(target=uploader.send)
             upload.start()
-            time.sleep(0.7 * life_s)
-            if rng.random() < 0.5:
-                receiver.answering.clear()
-            heard = len(receiver.received)
-            time.sleep(0.3 * life_s)
-            landed["recordings"] += bool(items(served, "recordings", state="running"))
-            landed["deliveries"] += (
-                not receiver.answering.is_set() and len(receiver.received) > heard
-            )
+            moment = MOMENTS[number % len(MOMENTS)]
+            _await_moment(moment, served, receiver, rng)
+            landed[moment] += 1
             for kind in ("passes", "alerts", "events"):
                 seen[kind] |= {one["id"] for one in items(served, kind)}
             served.kill()
@@ -101,10 +111,8 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
             served.start()
         while len(uploader.accepted) < 6:  # enough milkings for an alert, however few the kills
             uploader.send()
-        outcome.note("kills", kills)
-        outcome.note("  during an upload", uploader.cut_off)
-        outcome.note("  while a recording was tracked", landed["recordings"])
-        outcome.note("  while a delivery was unanswered", landed["deliveries"])
+        outcome.note("kills", ", ".join(f"{count} during {what}" for what, count in landed.items()))
+        outcome.note("uploads cut off", uploader.cut_off)
         seconds_until(
             lambda: all(
                 one["progress"] == 1 or one["error"] for one in items(served, "recordings")
