@@ -5,7 +5,7 @@ RUN python -m venv /opt/hoofwatch
 RUN /opt/hoofwatch/bin/pip install --no-cache-dir --constraint constraints.txt '.[notify]'
 
 FROM python:3.11-slim-bookworm
-RUN useradd --system --uid 10001 --user-group --groups video,dialout hoofwatch
+RUN useradd --uid 10001 --user-group --groups video,dialout hoofwatch
 RUN install -d -m 700 -o hoofwatch -g hoofwatch /data /backups
 COPY --from=build /opt/hoofwatch /opt/hoofwatch
 ENV PATH=/opt/hoofwatch/bin:/usr/local/bin:/usr/bin:/bin

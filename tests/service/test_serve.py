@@ -97,3 +97,14 @@ def test_a_job_that_fails_is_started_again(service, monkeypatch):
 
     background.keep_running(service, "flaky", job)
     assert REGISTRY.get_sample_value("hoofwatch_job_failures_total", {"job": "flaky"}) == 2
+
+
+def test_the_network_runtime_starts_no_telemetry(tmp_path):
+    """When it does, it leaves a device id in the home folder."""
+    script = """if True:
+        from hoofwatch.resources import SHIPPED_MODELS
+        import onnxruntime
+        onnxruntime.InferenceSession(next(SHIPPED_MODELS.glob("*.onnx")))
+    """
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []
