@@ -2,13 +2,15 @@ import multiprocessing
 import os
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
 from hoofwatch.capture.video import read_frames
+from hoofwatch.errors import InputError
 from hoofwatch.store.media import clip_name
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers import folder
+from hoofwatch.workers import folder, recordings
 from tests.support.boxes import BoxTracker, items, write_boxes
 from tests.support.needs import wait_for
 from tests.support.service import headers_for, sqlite_only
@@ -165,3 +167,39 @@ def test_a_watched_folder_takes_each_finished_video_once(
     wait_for(lambda: items(working, "recordings", state="failed"))
     assert len(items(working, "recordings")) == 2 and len(items(working, "passes")) == 1
     assert items(working, "cameras", state="online") and video.exists()
+
+
+@sqlite_only
+def test_a_watched_file_that_grows_or_is_replaced_adds_only_its_new_passes(
+    service, working, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(folder, "SCAN_EVERY_S", 0.2)
+    watched = service.settings.data_dir / "incoming"
+    watched.mkdir()
+    working.post("/v1/cameras", json={"name": "Exit", "source": str(watched)})
+    whole = write_boxes(tmp_path / "whole.ts", 150).read_bytes()
+    other = write_boxes(tmp_path / "other.ts", size=(192, 96)).read_bytes()
+    for taken, (data, passes) in enumerate(
+        [(whole[: len(whole) // 376 * 188], 2), (whole, 3), (other, 4)], 1
+    ):
+        (watched / "latest.ts").write_bytes(data)
+        wait_for(lambda n=taken: len(items(working, "recordings", state="done")) == n)
+        assert len(items(working, "passes")) == passes
+
+
+def tracker_once_installed(mark, models_dir, lane):
+    if not mark.exists():
+        raise InputError("models: no such folder")
+    return BoxTracker(models_dir, lane)
+
+
+@sqlite_only
+def test_a_recording_waits_out_a_fault_of_the_service(
+    service, working, boxes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(recordings, "RETRY_AFTER_S", 0.5)
+    service.vision.make_tracker = partial(tracker_once_installed, tmp_path / "models")
+    reply = upload(working, boxes.read_bytes())
+    wait_for(lambda: items(working, "recordings")[0]["error"] == "models: no such folder")
+    (tmp_path / "models").touch()
+    assert {"state": "done", "error": None, "passes": 1}.items() <= finished(working, reply).items()

@@ -8,6 +8,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from hoofwatch.capture.address import kind_of
 from hoofwatch.store.database import DATABASE_AWAY
 from hoofwatch.store.leases import Leases
 from hoofwatch.store.tables.sources import Camera, Recording
@@ -18,13 +19,12 @@ from hoofwatch.workers.owner import owner_name
 from hoofwatch.workers.replay import Ended, Progress, ReplayJob, replay
 from hoofwatch.workers.service import Service
 from hoofwatch.workers.uploads import UNFINISHED, uploads_folder
-from hoofwatch.workers.vision import Lane
 from hoofwatch.workers.watcher import Found, Watch
 
 JOB = "recordings"
 TICK_S = 0.25
 HUNG_AFTER_S = 600.0  # the first start compiles the kernels
-TRIES = 3
+RETRY_AFTER_S = 30.0
 _OTHERS_AT_MOST = 500  # recordings that other workers may hold
 
 log = logging.getLogger(__name__)
@@ -66,6 +66,7 @@ class _Queue:
     def _record(self, session: Session, analysis: "_Analysis", *, ended: bool) -> None:
         recording = session.get_one(Recording, analysis.recording.id)
         recording.progress, recording.passes = analysis.progress, analysis.passes
+        recording.error = analysis.holdup
         if ended and analysis.ending:
             recording.error = analysis.ending.error
             recording.state = "failed" if recording.error else "done"
@@ -82,8 +83,8 @@ class _Queue:
                 break
             if recording.id not in self.running and self._leases.claim(session, recording.id):
                 recording.state = "running"
-                lane = session.scalar(select(Camera.lane).filter_by(id=recording.camera_id))
-                claimed.append(_Analysis(self._service, recording, lane))
+                camera = session.scalar(select(Camera).filter_by(id=recording.camera_id))
+                claimed.append(_Analysis(self._service, recording, camera))
         return claimed
 
     def _remove_file(self, analysis: "_Analysis") -> None:
@@ -93,28 +94,45 @@ class _Queue:
 
 
 class _Analysis(threading.Thread):
-    def __init__(self, service: Service, recording: Recording, lane: Lane | None) -> None:
+    def __init__(self, service: Service, recording: Recording, camera: Camera | None) -> None:
         super().__init__(name=f"recording-{recording.id}", daemon=True)
         self._service, self.recording = service, recording
         self.path = uploads_folder(service.settings) / recording.id
+        lane = camera.lane if camera else None
         watch = Watch.of(service.settings, service.media, service.vision.make_tracker, lane)
-        self._job = ReplayJob(recording.id, self.path, recording.name, watch)
+        # A recorder that pauses within a file has it taken twice, the second time longer.
+        watched = camera and kind_of(camera.source) == "folder"
+        series = f"{recording.camera_id}/{recording.name}" if watched else recording.id
+        self._job = ReplayJob(series, self.path, recording.name, watch)
         self.abandoned = threading.Event()
         self.progress, self.passes = 0.0, 0
+        self.holdup: str | None = None
         self.ending: Ended | None = None
 
     def run(self) -> None:
-        for _ in range(TRIES):
+        """A fault of the service's own never fails a recording, whose file would then be lost."""
+        while self._is_wanted():
+            ending = self._try_thrice()
+            if not (ending and ending.retry):
+                self.ending = ending
+                return
+            log.error("recording %s waits: %s", self.recording.id, ending.error)
+            self.holdup = ending.error
+            self._service.stopping.wait(RETRY_AFTER_S)
+
+    def _try_thrice(self) -> Ended | None:
+        for _ in range(3):
             try:
                 with Child(replay, self._job) as child:
-                    self.ending = self._follow(child)
-                return
+                    return self._follow(child)
             except ChildLostError as error:
                 fault = f"the analysis {error}"
+            except (OSError, EOFError) as error:
+                return Ended(f"its process could not start: {error}", retry=True)
             except Exception:
                 log.exception("recording %s failed", self.recording.id)
                 fault = "its passes could not be stored; the service's log has the cause"
-        self.ending = Ended(f"{self.recording.name}: {fault}")
+        return Ended(f"{self.recording.name}: {fault}")
 
     def _is_wanted(self) -> bool:
         return not (self._service.stopping.is_set() or self.abandoned.is_set())
@@ -126,7 +144,7 @@ class _Analysis(threading.Thread):
                 case Ended() as ending:
                     return ending
                 case Progress(share):
-                    self.progress = round(share, 2)
+                    self.progress, self.holdup = round(share, 2), None
                 case Found() as found:
                     self._store(found)
                 case _ if time.monotonic() - heard_at > HUNG_AFTER_S:

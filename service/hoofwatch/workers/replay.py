@@ -1,7 +1,6 @@
 """A recording's process: reads the file once, in flat memory, and sends what it finds."""
 
 import hashlib
-import itertools
 import os
 import threading
 import time
@@ -19,7 +18,7 @@ _BEHIND_CAMERAS = 5  # niceness: a file can wait, and a live frame cannot
 
 @dataclass(frozen=True)
 class ReplayJob:
-    recording_id: str
+    series: str  # files of one series that open on the same frame are one video, perhaps grown
     path: Path
     name: str
     watch: Watch
@@ -33,33 +32,38 @@ class Progress:
 @dataclass(frozen=True)
 class Ended:
     error: str | None
+    retry: bool = False  # the fault is the service's and not the file's
 
 
 def replay(job: ReplayJob, send: Send, _: threading.Event) -> None:
     os.nice(_BEHIND_CAMERAS)
+    # The pipeline is seeded, so a second run finds the same passes in turn, and so the same ids.
+    chain = hashlib.sha256(job.series.encode())
+
+    def next_id() -> str:
+        chain.update(b"next")
+        return chain.hexdigest()[:24]
+
     try:
-        _find_passes(job, send)
+        watcher = Watcher(job.watch, next_id, live=False)
     except InputError as error:
-        send(Ended(str(error)))
-    else:
-        send(Ended(None))
-
-
-def _find_passes(job: ReplayJob, send: Send) -> None:
-    duration_s = probe(job.path, job.name).duration_s
-    # The pipeline is seeded, so a second run after a crash finds the same passes under these ids.
-    ids = (f"{job.recording_id}/{number}".encode() for number in itertools.count())
-    watcher = Watcher(job.watch, lambda: hashlib.sha256(next(ids)).hexdigest()[:24], live=False)
-    told_at = 0.0
+        send(Ended(str(error), retry=True))
+        return
+    fault, told_at = None, None
     try:
+        duration_s = probe(job.path, job.name).duration_s
         for frame in read_frames(job.path, job.name):
+            if told_at is None:
+                chain.update(frame.picture.y.tobytes())
             for found in watcher.see(frame):
                 send(found)
-            if time.monotonic() - told_at > _PROGRESS_EVERY_S:
+            if told_at is None or time.monotonic() - told_at > _PROGRESS_EVERY_S:
                 send(Progress(min(0.99, frame.time_s / duration_s) if duration_s else 0.0))
                 told_at = time.monotonic()
-    finally:
-        for found in watcher.end():
-            send(found)
-        if watcher.clips:
-            watcher.clips.wait()
+    except InputError as error:
+        fault = str(error)
+    for found in watcher.end():
+        send(found)
+    if watcher.clips:
+        watcher.clips.wait()
+    send(Ended(fault))

@@ -47,6 +47,7 @@ class RecordingReply(Reply):
     passes: int
     """Found so far. Those of a failed recording are kept."""
     error: str | None
+    """Why it failed; or, while it is running, what it is waiting for."""
     camera_id: str | None
     recorded_at: datetime | None
     cow_number: str | None

@@ -114,9 +114,7 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
         outcome.note("kills", ", ".join(f"{count} during {what}" for what, count in landed.items()))
         outcome.note("uploads cut off", uploader.cut_off)
         seconds_until(
-            lambda: all(
-                one["progress"] == 1 or one["error"] for one in items(served, "recordings")
-            ),
+            lambda: all(one["state"] in ("done", "failed") for one in items(served, "recordings")),
             600,
         )
         _audit_store(outcome, served, uploader.accepted, seen)
