@@ -22,7 +22,7 @@ def with_noise(walk, size, seed=0):
 def test_traits_match_the_gait_that_was_drawn(stride, stance):
     traits = traits_of(stick_walk(stride=stride, stance=stance, arch=0.04, bob=0.03, nod=0.02))
     height = HEIGHT - 0.1 * (1 - stance) / 2
-    assert traits.keys() | {"gait_model_evidence"} == TRAITS.keys()
+    assert traits.keys() | {"gait_model_evidence", "particle_lame_share"} == TRAITS.keys()
     lengths = {"back_arch": 0.04, "head_bob": 0.03, "head_nod": 0.02, "stride_length": stride}
     for name, length in lengths.items():
         assert traits[name] == pytest.approx(length / height, rel=0.07), name

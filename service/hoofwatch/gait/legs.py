@@ -14,10 +14,13 @@ from hoofwatch.shape import skeleton
 PAIRS = (skeleton.FRONT_LEGS, skeleton.REAR_LEGS)
 PHASES = 16
 HIND_LEAD = 0.21  # of a stride
-BRISK_STRIDE_S = 1.0  # slower strides cost nothing, and faster ones a little
+BRISK_STRIDE_S = 1.0  # the first guess at her pace; slower strides cost nothing
 TOLERANCE = 0.35  # of a pair's usual spread
 WILD_FRAME_COST = 4.5
-EXCHANGE_COST = 6.0  # more than one wild frame, and less than legs that bounce apart
+SHORT_STEP = 0.5  # the share of the usual cost for feet that part too little, as a hobbler's do
+# Exchanging is cheap in a track whose feet often leap into each other's places, and dear otherwise.
+EXCHANGE_COSTS = (6.0, 2.0)
+LEAP, MANY_LEAPS = 1.2, 0.02  # in usual spreads, and as a share of frames
 MIN_SPREAD = 0.12  # back lengths; feet that part less than this are shuffling
 
 _ANGLES = 2 * np.pi * (np.arange(PHASES)[:, None] / PHASES + [0, HIND_LEAD])
@@ -43,17 +46,32 @@ def usual_spreads(times_s: Floats, poses: Floats) -> Floats:
 def sort_legs(times_s: Floats, poses: Floats) -> tuple[Floats, Floats]:
     """The poses with legs rightly named, and a rough phase for each, counted in strides."""
     unit_spreads = spreads(poses) / np.maximum(usual_spreads(times_s, poses), MIN_SPREAD)
-    misses = (unit_spreads[:, None, None] * _SIGNS[:, None] - _CYCLE) / TOLERANCE
-    costs = np.minimum(misses**2, WILD_FRAME_COST).sum(axis=-1)
-    costs *= _activity(times_s, poses)[:, None, None]
-    namings, places = _cheapest_path(times_s, costs)
-    phases = np.cumsum(np.diff(places, prepend=0) % PHASES) / PHASES
+    activity = _activity(times_s, poses)
+    costs = _misfits(unit_spreads) * activity[:, None, None]
+    leaps = (np.abs(np.diff(unit_spreads, axis=0)) > LEAP).mean()
+    exchange_cost = float(np.interp(leaps, [0, MANY_LEAPS], EXCHANGE_COSTS))
+    # The first search finds her pace. Held to that, the second cannot invent a quick extra step.
+    stride_s = BRISK_STRIDE_S
+    for _ in range(2):
+        namings, places = _cheapest_path(times_s / stride_s, costs, exchange_cost)
+        phases = np.cumsum(np.diff(places, prepend=0) % PHASES) / PHASES
+        walking_s = activity.sum() * np.median(np.diff(times_s))
+        stride_s = walking_s / max(phases[-1] - phases[0], 1)
     if (_SIGNS[namings] < 0).mean() > 0.5:
         namings, phases = namings ^ _BOTH, phases + 0.5
     named = poses.copy()
     for pair, exchanged in zip(PAIRS, _SIGNS[namings].T < 0, strict=True):
         named[exchanged, pair] = np.roll(poses[exchanged, pair], 3, axis=1)
     return named, phases
+
+
+def _misfits(unit_spreads: Floats) -> Floats:
+    """The cost of each naming and phase in each frame."""
+    named = unit_spreads[:, None, None] * _SIGNS[:, None]
+    costs = np.minimum(((named - _CYCLE) / TOLERANCE) ** 2, WILD_FRAME_COST)
+    is_short = (np.abs(named) < np.abs(_CYCLE)) & (named * _CYCLE > -TOLERANCE)
+    misfits: Floats = np.where(is_short, SHORT_STEP * costs, costs).sum(axis=-1)
+    return misfits
 
 
 def _activity(times_s: Floats, poses: Floats) -> Floats:
@@ -67,8 +85,8 @@ def _activity(times_s: Floats, poses: Floats) -> Floats:
 
 
 @kernel
-def _cheapest_path(times_s: Floats, costs: Floats) -> tuple[Ints, Ints]:
-    """Through costs of (frames, namings, phases)."""
+def _cheapest_path(clock: Floats, costs: Floats, exchange_cost: float) -> tuple[Ints, Ints]:
+    """Through costs of (frames, namings, phases). The clock counts strides at her usual pace."""
     frames = len(costs)
     totals, renamed = np.zeros((4, PHASES)), np.zeros((4, PHASES))
     named_before = np.zeros(costs.shape, np.int8)
@@ -77,13 +95,13 @@ def _cheapest_path(times_s: Floats, costs: Floats) -> tuple[Ints, Ints]:
         renamed[:] = 1e30
         for naming, before, place in np.ndindex(4, 4, PHASES):
             changed = naming ^ before
-            total = totals[before, place] + EXCHANGE_COST * ((changed & 1) + (changed >> 1))
+            total = totals[before, place] + exchange_cost * ((changed & 1) + (changed >> 1))
             if total < renamed[naming, place]:
                 renamed[naming, place], named_before[frame, naming, place] = total, before
-        brisk = (times_s[frame] - times_s[max(frame - 1, 0)]) * PHASES / BRISK_STRIDE_S
+        usual = (clock[frame] - clock[max(frame - 1, 0)]) * PHASES
         totals[:] = 1e30
-        for step in range(min(PHASES, 3 + int(2 * brisk))):
-            hurry = max(0.0, step - brisk - 0.5) ** 2 / (0.5 + brisk)
+        for step in range(min(PHASES, 3 + int(2 * usual))):
+            hurry = max(0.0, step - usual - 0.5) ** 2 / (0.5 + usual)
             for naming, place in np.ndindex(4, PHASES):
                 before = (place - step) % PHASES
                 total = renamed[naming, before] + hurry + costs[frame, naming, place]

@@ -61,6 +61,7 @@ def _legs(poses: Floats, phases: Floats) -> dict[str, float]:
     hind_lead = np.angle(feet.beat(1)[2:] / feet.beat(1)[:2]) / (2 * np.pi)
     front_hooves_y = Rhythm.fit(phases, poses[:, skeleton.HOOVES[:2], 1]).at(_PHASES)
     return {
+        "leg_regularity": regularity,
         "stride_length": stride,
         "tracking_up": (feet.terms[0, 2:] - feet.terms[0, :2] + stride * (1 - hind_lead)).mean(),
         "stance_share": _stance_share(lopsided[2:].mean()),

@@ -25,9 +25,12 @@ TRAITS = {
     "front_asymmetry": Trait("Front asymmetry", "stride", +1, "uneven front steps"),
     "hind_asymmetry": Trait("Hind asymmetry", "stride", +1, "uneven hind steps"),
     "gait_model_evidence": Trait("Likeness to lame walks", "", +1, "moves like a lame cow"),
+    "leg_regularity": Trait("Leg regularity", "", -1, "irregular steps", in_score=False),
     # These two are only reported, so that a wrong frame rate cannot move a score.
     "stride_duration_s": Trait("Stride duration", "s", +1, "slow strides", in_score=False),
     "speed": Trait("Speed", "height/s", -1, "slow walk", in_score=False),
+    # Video only: the tracker's live estimate, which is not a calibrated probability.
+    "particle_lame_share": Trait("Live estimate", "", +1, "tracked as lame", in_score=False),
 }
 PHRASES = {name: trait.phrase for name, trait in TRAITS.items()}
 
@@ -40,4 +43,6 @@ REASONS = {
     "not_side_on": "she was not seen from the side",
     "occluded": "she was hidden",
     "too_dark": "it was too dark",
+    "out_of_frame": "part of her was outside the picture",
+    "still_image": "a photo shows no gait",
 }

@@ -30,10 +30,10 @@ class Examples:
 
 
 def fit_ordinal(examples: Examples) -> OrdinalModel:
-    rows, weights, mobility = examples.rows, examples.weights, examples.mobility
-    centre = np.average(rows, axis=0, weights=weights)
-    scale = np.sqrt(np.average((rows - centre) ** 2, axis=0, weights=weights)) + 1e-9
-    inputs = signs(rows, centre, scale)
+    traits, weights, mobility = examples.rows[:, :-1], examples.weights, examples.mobility
+    centre = np.average(traits, axis=0, weights=weights)
+    scale = np.sqrt(np.average((traits - centre) ** 2, axis=0, weights=weights)) + 1e-9
+    inputs = signs(examples.rows, centre, scale)
     is_lame = mobility >= LAME_FROM
     imperfect = _tuned_logistic(inputs, mobility == 1, weights * ~is_lame, examples.cows)
     lame = _tuned_logistic(inputs, is_lame, weights, examples.cows)
