@@ -98,6 +98,11 @@ def test_a_cow_is_compared_with_herself():
     assert (always, [spell.cause for spell in lately]) == ([], ["rise"])
 
 
+def test_a_rise_that_never_becomes_lameness_ends_and_is_not_raised_again():
+    course, spells = replay(scores_at(-7, range(30)) + scores_at(-2, range(30, 120)), Rules())
+    assert (course.state, [spell.outcome for spell in spells]) == ("sound", ["recovered"])
+
+
 def test_a_new_calibration_is_not_a_rise():
     level = Rules().lame_level - 0.05
     after = [

@@ -27,7 +27,7 @@ OFF_LIST_WITHIN = timedelta(days=14)
 IN_TIME = timedelta(days=3)
 SEVERE_PASSES = 2
 FIRST_WEEK = timedelta(days=7)
-STEPS = (-1.0, -0.7, -0.2, 0.3, 1.0, 1.5)
+STEPS = (-0.8, -0.2, 0.2, 1.0)
 
 FIGURES = {
     "new_in_time": "New cases on the list within three days of reaching 2",

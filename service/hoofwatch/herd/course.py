@@ -8,6 +8,7 @@ A `Course` takes entries in time order and never looks ahead or at the clock. So
 be resumed, and a late entry needs only the entries since the last stored one before it.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -83,8 +84,8 @@ class Course:
         return self.spell if self.spell is not before else None
 
     def log_odds(self, rules: Rules) -> list[float]:
-        """Her scores as they are reported. In a case, her limit stands for an even chance."""
-        lift = -self._line(rules) if self.spell else 0.0
+        """Her scores as they are reported. In a case, `lame_level` stands for an even chance."""
+        lift = -rules.lame_level if self.spell else 0.0
         some, lame, severe = self.trend.log_odds
         return [some + lift, lame + lift, severe]
 
@@ -92,7 +93,7 @@ class Course:
         """The level above which a pass suggests that she has got worse."""
         usual, passes = self.trend.usual, self.trend.usual_passes
         if passes < FEWEST_PASSES:
-            return rules.lame_level + rules.unsure / FEWEST_PASSES
+            return rules.lame_level + rules.margin / FEWEST_PASSES
         return max(rules.rise + rules.carried * usual + rules.unsure / passes, rules.lowest_limit)
 
     def _line(self, rules: Rules) -> float:
@@ -101,7 +102,9 @@ class Course:
 
     def _is_usually_lame(self, rules: Rules) -> bool:
         usual, passes = self.trend.usual, self.trend.usual_passes
-        return passes >= FEWEST_PASSES and usual - rules.margin / passes**0.5 >= rules.lame_level
+        if passes < FEWEST_PASSES or self.excused:
+            return False
+        return usual - rules.margin / math.sqrt(passes) >= rules.lame_level
 
     def _see(self, scored: ScoredPass, rules: Rules) -> None:
         self._forget_the_incomparable(scored)
@@ -142,7 +145,7 @@ class Course:
             self._start("rise" if self.trend.settled else "lame", scored, rules)
         else:
             self.trend.learn_usual(scored.level)
-            if self._is_usually_lame(rules) and not self.excused:
+            if self._is_usually_lame(rules) and scored.level >= rules.lame_level:
                 self._start("lame", scored, rules)
 
     def _start(self, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
@@ -160,7 +163,9 @@ class Course:
         spell.severe = spell.severe or scored.severe
 
     def _review(self, spell: Spell, scored: ScoredPass, rules: Rules) -> None:
-        at, line = scored.at, self._line(rules)
+        at = scored.at
+        # A rise that has not become lameness in all that time is just how she now walks.
+        line = rules.lame_level if at - spell.onset_at >= CHRONIC_AFTER else self._line(rules)
         if cause := self._worsening(spell, scored, rules):
             spell.worsened_at = at
             self._mark_change(spell, cause, scored, rules)
@@ -171,12 +176,17 @@ class Course:
             if not spell.confirmed:
                 self._end(spell, "retracted", at)
             elif at - spell.mending_since >= RECOVERED_AFTER:
-                self._end(spell, "recovered", at)
-                spell.log_odds = self.log_odds(rules)
-                if self.trend.usual > rules.lame_level - 1 or not self.trend.settled:
-                    self.trend.accept_as_usual()  # what was learned was her lameness
+                self._recover(spell, at, rules)
         elif clear_by < rules.clearance - rules.setback:
             spell.mending_since = None
+
+    def _recover(self, spell: Spell, at: datetime, rules: Rules) -> None:
+        self._end(spell, "recovered", at)
+        spell.log_odds = self.log_odds(rules)
+        learned_while_lame = self.trend.usual > rules.lame_level - rules.rise
+        still_raised = self.trend.level > self._limit(rules) - rules.clearance
+        if learned_while_lame or still_raised or not self.trend.settled:
+            self.trend.accept_as_usual()
 
     def _worsening(self, spell: Spell, scored: ScoredPass, rules: Rules) -> Cause | None:
         if self._trimmed_within(RECHECK_AFTER_TRIM, scored.at):

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from hoofwatch.herd.timeline import ScoredPass, level_of
 
-HALF_LIFE = timedelta(days=1.2)
+HALF_LIFE = timedelta(days=1.5)
 MOST_PASSES = 4.0  # however close together they come, each new pass has this share of a say
-USUAL_PASSES = 36
+USUAL_PASSES = 30
 SETTLED_PASSES = 6
-LARGEST_USUAL_STEP = 3.0  # so that a stranger's pass, or a case setting in, hardly moves `usual`
+LARGEST_USUAL_STEP = 4.3  # so that a stranger's pass, or a case setting in, moves `usual` little
 
 
 @dataclass(slots=True)
