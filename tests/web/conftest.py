@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -8,14 +10,21 @@ from tests.web.farm import Farm
 
 
 @pytest.fixture
+def clock(clock):
+    """Mid-morning, so that no test meets midnight."""
+    clock.set(datetime.now(UTC).replace(hour=8, minute=0))
+    return clock
+
+
+@pytest.fixture
 def client(service):
     with TestClient(build_app(service), headers=bearer(ADMIN_KEY)) as client:
         yield client
 
 
 @pytest.fixture
-def farm(service, client):
-    return Farm(service, client)
+def farm(service, client, receiver):
+    return Farm(service, client, receiver)
 
 
 @pytest.fixture(scope="module")

@@ -32,9 +32,9 @@ def _clip():
 
 
 class Farm(Lane):
-    def __init__(self, service, client):
+    def __init__(self, service, client, receiver):
         super().__init__(service)
-        self.client = client
+        self.client, self.receiver = client, receiver
 
     def walk(self, number, probabilities, days_ago=0.0, **origin):
         """With a picture and a clip that a browser can open."""
@@ -82,7 +82,7 @@ class Farm(Lane):
         self.client.patch(f"/v1/cameras/{self.camera_id}", json={"name": text}).raise_for_status()
         self.post("/v1/keys", name=text)
         self.post(f"/v1/cows/{self.unnamed_cow()}/merge", into=lame)
-        webhook = self.post("/v1/webhooks", url="http://127.0.0.1:9/alerts")["id"]
+        webhook = self.post("/v1/webhooks", url=self.receiver.url)["id"]
         self.post(f"/v1/webhooks/{webhook}/test")
         self.client.post("/v1/recordings", files={"file": (text, _clip())}).raise_for_status()
         return [

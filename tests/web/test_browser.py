@@ -1,5 +1,7 @@
 """A farmer's jobs, done on a phone. Each also fails on a console error or a stray request."""
 
+from datetime import timedelta
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -43,6 +45,16 @@ def test_an_alert_leads_to_her_clip_and_a_trim_takes_her_off_the_list(farm, clie
     press(page, "Not lame")
     expect(heading(page, "No cows to look at")).to_be_visible()
     assert health_of(client, "214")["episodes"][0]["state"] == "dismissed"
+
+
+def test_a_trim_can_be_written_down_late(farm, client, page):
+    page.goto(f"/cows/{farm.cow('214', '00')}")
+    press(page, "Record trim")
+    page.get_by_label("When").select_option(label="Yesterday")
+    press(page, "Nothing found")
+    expect(page.get_by_text("Trim recorded")).to_be_visible()
+    (trim,) = health_of(client, "214")["treatments"]
+    assert trim["treated_at"] == f"{farm.now - timedelta(days=1):%F}T12:00:00Z"
 
 
 def test_naming_merging_and_correcting(farm, client, page):

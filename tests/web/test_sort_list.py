@@ -1,8 +1,6 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-import pytest
-
 from tests.support.service import headers_for
 from tests.web.farm import TURNS_LAME
 
@@ -13,12 +11,6 @@ def tag(number):
 
 def numbers(client, **query):
     return [entry["number"] for entry in client.get("/v1/sort-list", params=query).json()["items"]]
-
-
-@pytest.fixture
-def clock(clock):
-    clock.set(datetime(2026, 6, 1, 8, tzinfo=UTC))
-    return clock
 
 
 def test_only_current_cases_with_a_tag_are_listed(farm, client, clock, service):

@@ -1,6 +1,6 @@
 """Turns templates into pages. Every value is escaped, and a page may load only our own files."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
@@ -36,9 +36,15 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
     def day_of(at: date | datetime) -> date:
         return farm_day(at, zone) if isinstance(at, datetime) else at
 
+    def past_noons() -> list[datetime]:
+        """For a trim that is written down late."""
+        noon = datetime.combine(today(), time(12), zone)
+        return [noon - timedelta(days=days) for days in range(1, 8)]
+
     templates.globals.update(
         words=words,
         today=today,
+        past_noons=past_noons,
         simulated=simulated,
         farm=service.settings.farm_name,
         has_picture=lambda camera_id: Preview(service.media, camera_id).path().is_file(),

@@ -1,5 +1,6 @@
 """What the dashboard calls things."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -98,6 +99,12 @@ def percent(part: float | None, whole: float = 1) -> str:
         return "\N{EN DASH}"
     share = part / whole
     return ">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def why_lame(reasons: Sequence[str]) -> str:
+    """The first reason is the rule that she met, and the rest are its signs."""
+    rule, *signs = reasons
+    return sentence(f"{rule}: {', '.join(signs)}." if signs else f"{rule}.")
 
 
 def why_unscored(reason: str) -> str:

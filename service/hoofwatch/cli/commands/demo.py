@@ -43,7 +43,8 @@ def demo(
             def welcome() -> None:
                 log_in = settings.link(f"/log-in#{key}")
                 typer.echo(f"Dashboard: {settings.link('/')}\nKey: {key}\nLog in with: {log_in}")
-                typer.echo(f"Cow {farm.turns_lame} is about to turn lame. Ctrl-C stops the demo.")
+                typer.echo(f"Cow {farm.turns_lame} is turning lame: reload Today in a minute.")
+                typer.echo("Ctrl-C stops the demo.", err=True)
                 background.submit(farm.film_the_rest).add_done_callback(Future.result)
                 if sys.stdout.isatty():
                     typer.launch(log_in)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 

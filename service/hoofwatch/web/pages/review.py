@@ -94,13 +94,10 @@ def likely_matches(session: Session, pass_: Pass) -> list[Match]:
 
 def _match(session: Session, cow: Cow, direction: str) -> Match:
     """Her two sides differ, so the same side is shown if it is known."""
-    newest = session.execute(
-        select(Pass.picture, Flank.id)
-        .outerjoin_from(Flank, Pass, Pass.id == Flank.pass_id)
-        .where(Flank.cow_id == cow.id)
-        .order_by(Flank.side != direction, Flank.taken_at.desc())
-    ).first()
-    return Match(cow, *(newest or (None, None)))
+    seen = latest_pass(session, cow.id, Pass.picture.is_not(None), Pass.direction == direction)
+    flanks = select(Flank.id).filter_by(cow_id=cow.id)
+    flank_id = session.scalar(flanks.order_by(Flank.side != direction, Flank.taken_at.desc()))
+    return Match(cow, seen.picture if seen else None, flank_id)
 
 
 def _about_cow(session: Session, cow: Cow) -> Question:

@@ -2,6 +2,7 @@
 
 const REFRESH_MS = 2000;
 const LIVE_MS = 150;
+const STALE_MS = 60_000;
 
 const actions = {
   clip: (link) => (open("clip", link).querySelector("video").src = link.dataset.clip),
@@ -39,6 +40,12 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("close", ({ target }) => target.querySelector("video")?.pause(), true);
 document.addEventListener("change", ({ target }) => target.matches("[data-filter] select") && target.form.requestSubmit());
+
+// A phone that comes out of a pocket must not show the list as it was when it went in.
+document.addEventListener("visibilitychange", () => {
+  const stale = Date.now() - performance.timeOrigin > STALE_MS && document.querySelector("[data-perishable]");
+  if (stale && !document.hidden && !document.querySelector("dialog[open]")) location.reload();
+});
 
 async function repeat(wanted, everyMs, step) {
   while (wanted()) {
