@@ -21,7 +21,7 @@ FPS = 30
 INDIVIDUALITY = 0.6  # as a share of the variation among real cows of one score
 SEVERITIES = (-0.4, 1.1, 2.3, 3.8)  # the first try for each score, on the scale of real scores
 TRIES = 8
-SURE = 0.5  # the probability of the wanted score at which to stop trying
+SURE = (0.7, 0.5, 0.5, 0.6)  # the probability of each wanted score at which to stop trying
 CREEP = 0.45  # a hoof that moves slower than this share of her speed is planted
 
 _CYCLE = np.arange(121) / 120
@@ -67,7 +67,7 @@ def draw_walk(
     severity = SEVERITIES[mobility]
     for attempt in range(TRIES):
         chances = scorer.score(walk(severity, 5.0)).probabilities
-        if chances is None or chances[mobility] >= SURE:
+        if chances is None or chances[mobility] >= SURE[mobility]:
             break
         severity += (sum(chances[:mobility]) - sum(chances[mobility + 1 :])) * 0.9**attempt
     return walk(severity, duration_s)

@@ -7,7 +7,7 @@ that vets say it does, and the strength of the ridge is chosen on held-out cows.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
 from hoofwatch.arrays import Bools, Floats, Ints
@@ -16,6 +16,8 @@ from hoofwatch.gait.ordinal import OrdinalModel, signs
 
 RIDGES = (1.0, 3.0, 10.0)
 INNER_FOLDS = 4
+# Severe cows are too few to fit even a slope, so they are taken to lie further along the lame line.
+SEVERE_SLOPE = 0.5
 LAME_ON_FARMS = 0.25  # the share that the score expects; the training herd was sounder than most
 
 
@@ -37,9 +39,11 @@ def fit_ordinal(examples: Examples) -> OrdinalModel:
     is_lame = mobility >= LAME_FROM
     imperfect = _tuned_logistic(inputs, mobility == 1, weights * ~is_lame, examples.cows)
     lame = _tuned_logistic(inputs, is_lame, weights, examples.cows)
-    # Severe cows are too few for weights of their own: they are further along the same line.
-    slope, intercept = logistic(inputs @ lame[:-1, None], mobility == 3, weights * is_lame, 1.0)
-    terms = np.stack([imperfect, lame, np.append(slope * lame[:-1], intercept)], axis=1)
+    along = SEVERE_SLOPE * inputs @ lame[:-1]
+    intercept = minimize_scalar(
+        lambda level: _log_loss(along + level, mobility == 3, weights * is_lame), bounds=(-8, 2)
+    ).x
+    terms = np.stack([imperfect, lame, np.append(SEVERE_SLOPE * lame[:-1], intercept)], axis=1)
     shares = np.bincount(mobility, weights, SCORES) / weights.sum()
     return OrdinalModel(centre, scale, terms[:-1], terms[-1], _lame_odds(shares))
 
