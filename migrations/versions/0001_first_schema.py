@@ -433,9 +433,9 @@ def upgrade() -> None:
         sa.UniqueConstraint("pass_id", name=op.f("uq_flanks_pass_id")),
     )
     op.create_index(
-        op.f("ix_flanks_cow_id_descriptor_version"),
+        op.f("ix_flanks_cow_id_descriptor_version_stored_at"),
         "flanks",
-        ["cow_id", "descriptor_version"],
+        ["cow_id", "descriptor_version", "stored_at"],
         unique=False,
     )
     op.create_table(
