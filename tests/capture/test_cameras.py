@@ -20,6 +20,7 @@ from hoofwatch.evaluation.testbed.rtsp import PASSWORD
 from hoofwatch.workers import camera_alerts, runner
 from hoofwatch.workers.jobs import unwatched_cameras
 from hoofwatch.workers.spool import Spool
+from tests.service.test_outages import OUTAGE_S
 from tests.support.boxes import BoxTracker, box_feed, box_picture, items, write_boxes
 from tests.support.needs import wait_for
 from tests.support.postgres import Postgres
@@ -243,6 +244,7 @@ class TestWithoutTheDatabase:
         camera = simulated(service, working)
         camera.passes_go_on()
         own_postgres.stop()
+        time.sleep(OUTAGE_S)
         wait_for(lambda: len(spool.waiting()) >= 3)
         waiting = {spool.read(path).pass_id for path in spool.waiting()}
         own_postgres.start()

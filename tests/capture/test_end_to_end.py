@@ -1,15 +1,21 @@
 """Video in, signed events out, through a real `serve` process and the real pipeline."""
 
+import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
 
 from hoofwatch.capture.frame import Frame
 from hoofwatch.evaluation.endurance import faults, kills, load
 from hoofwatch.evaluation.endurance.footage import SMALL, film_lane, variant
-from hoofwatch.evaluation.endurance.trial import FIRST_START_S, items, subscribe
+from hoofwatch.evaluation.endurance.trial import FIRST_START_S, add_camera, items, subscribe
+from hoofwatch.evaluation.testbed.served import environment
 from hoofwatch.simulation.lane import Camera, Scene
 from hoofwatch.workers.vision import make_pipeline
-from tests.support.needs import wait_for
-from tests.support.rtsp import need_mediamtx
+from tests.service.test_outages import ON_A_SMALL_DISK
+from tests.support.needs import missing, wait_for
+from tests.support.rtsp import need_mediamtx, rtsp_camera
 from tests.support.served import Served
 
 
@@ -90,3 +96,23 @@ def test_a_short_soak_leaks_no_file_or_thread(tmp_path):
     need_mediamtx()
     outcome = load.soak(tmp_path, minutes=0.5)
     assert set(outcome.misses) <= {"memory (MB) by quarter"}, outcome.figures
+
+
+def test_a_camera_outlives_a_full_disk(tmp_path):
+    data_dir = tmp_path / "data"
+    data_dir.mkdir()
+    if subprocess.call([*ON_A_SMALL_DISK, "true"], env=environment(data_dir)):
+        missing("a private tmpfs cannot be mounted")
+    with (
+        rtsp_camera(film_lane(tmp_path, SMALL).path) as camera,
+        Served(data_dir, ON_A_SMALL_DISK, min_free_gb=0) as served,
+    ):
+        add_camera(served, "Exit", camera.url)
+        wait_for(lambda: items(served, "passes"), FIRST_START_S)
+        filler = Path(f"/proc/{served.pid}/root{data_dir}/filler")
+        with pytest.raises(OSError, match="No space"):
+            filler.write_bytes(bytes(9 * 2**20))
+        wait_for(lambda: served.log.count("held in memory") >= 2)
+        filler.unlink()
+        wait_for(lambda: len(items(served, "passes")) == items(served, "cameras")[0]["passes"] >= 3)
+        assert items(served, "cameras")[0]["restarts"] == 0
