@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from hoofwatch.web.app import build_app
@@ -57,6 +58,14 @@ def watched_page(browser, url):
         page.on("dialog", lambda question: question.accept())
         yield page
         assert faults == []
+
+
+def layout_faults(page, **axe_options):
+    """Serious violations of accessibility, and a page that is wider than the screen."""
+    found = Axe().run(page, options={"resultTypes": ["violations"], **axe_options})
+    serious = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
+    wide = page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] + ["too wide"] * wide
 
 
 def log_in(page, key):

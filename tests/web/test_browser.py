@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from hoofwatch.workers.background import running_jobs
-from tests.support.browser import DESK, PHONE, follow, heading, log_in, press
+from hoofwatch.workers.holds import HERD_SHIFT, start_hold
+from tests.support.browser import DESK, PHONE, follow, heading, layout_faults, log_in, press
 from tests.support.passes import BY_SCORE, health_of
 from tests.support.service import ADMIN_KEY, sqlite_only
 from tests.web.farm import TURNS_LAME
@@ -55,6 +55,32 @@ def test_a_trim_can_be_written_down_late(farm, client, page):
     expect(page.get_by_text("Trim recorded")).to_be_visible()
     (trim,) = health_of(client, "214")["treatments"]
     assert trim["treated_at"] == f"{farm.now - timedelta(days=1):%F}T12:00:00Z"
+
+
+def test_her_details_are_changed_and_cleared(farm, client, page):
+    cow = farm.cow("214", name="Daisy", group="Heifers")
+    page.goto(f"/cows/{cow}")
+    page.get_by_text("Change her details").click()
+    page.get_by_label("Name", exact=True).fill("")
+    page.get_by_label("Status").select_option("dry")
+    press(page, "Save details")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    stored = client.get(f"/v1/cows/{cow}").json()
+    assert (stored["name"], stored["group"], stored["status"]) == (None, "Heifers", "dry")
+
+
+def test_a_hold_is_shown_previewed_and_released(farm, service, page):
+    farm.cow("214", TURNS_LAME)
+    with service.database.write() as session:
+        start_hold(service, session, farm.camera_id, HERD_SHIFT, farm.now - timedelta(days=4))
+    page.goto("/")
+    follow(page, "See the camera")
+    press(page, "What would change?")
+    expect(page.get_by_text("Open cases would go from 0 to 1")).to_be_visible()
+    press(page, "Accept the change")
+    expect(page.get_by_text("Alerts are running again")).to_be_visible()
+    follow(page, "Today")
+    expect(heading(page, "1 cow to look at")).to_be_visible()
 
 
 def test_naming_merging_and_correcting(farm, client, page):
@@ -136,6 +162,11 @@ def test_a_webhook_is_added_tested_and_logged(settings, service, receiver, page)
     expect(page.get_by_text("whsec_")).to_be_visible()
     follow(page, "Done")
     follow(page, receiver.url)
+    page.get_by_label("pass.recorded").check()
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    for type in ("pass.recorded", "lameness.detected"):
+        expect(page.get_by_label(type)).to_be_checked()
     press(page, "Send a test")
     expect(page.get_by_text("Pending")).to_be_visible()
     with running_jobs(service):
@@ -167,21 +198,18 @@ def test_the_api_reference_works_offline(page):
     expect(page.locator(".live-responses-table")).to_contain_text("daily_cap")
 
 
-@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "light"), (DESK, "dark")])
-def test_every_page_is_accessible_and_fits(farm, page, size, scheme):
-    def faults():
-        found = Axe().run(page).response["violations"]
-        serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
-        wide = page.evaluate("document.documentElement.scrollWidth") > size["width"]
-        return [(f["id"], f["nodes"][0]["html"]) for f in serious] + ["too wide"] * wide
-
+@pytest.mark.parametrize(
+    ("size", "scheme", "rules"),
+    [(PHONE, "light", {}), (DESK, "dark", {"runOnly": ["cat.color"]})],  # the markup is the same
+)
+def test_every_page_is_accessible_and_fits(farm, page, size, scheme, rules):
     page.set_viewport_size(size)
     page.emulate_media(color_scheme=scheme)
     found = {}
     for path in ["/log-in", *farm.fill("A rather long name, 1234"), "/"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
-        found[path] = faults()
+        found[path] = layout_faults(page, **rules)
     press(page, "Record trim")
-    found["trim"] = faults()
+    found["trim"] = layout_faults(page, **rules)
     assert {path: faults for path, faults in found.items() if faults} == {}

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.simulation.demo.lane import SCENE, Turn, in_file
 from hoofwatch.simulation.recording import record
-from tests.support.browser import follow, heading, log_in, press, watched_page
+from tests.support.browser import follow, heading, layout_faults, log_in, press, watched_page
 from tests.support.served import Served
 
 WITH_COMPILING_MS = 400_000
@@ -20,6 +20,7 @@ def test_first_run_to_first_scored_pass(tmp_path, browser):
         page.goto("/")
         log_in(page, served.key)
         expect(heading(page, "Welcome to Hoofwatch")).to_be_visible()
+        assert layout_faults(page) == []
 
         follow(page, "Add a camera")
         (data_dir / "incoming").mkdir(exist_ok=True)

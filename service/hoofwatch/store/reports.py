@@ -65,9 +65,10 @@ def draw_up_report(
     _check_period(first_day, last_day, farm_day(now, zone))
     since, until = day_start(first_day, zone), day_start(last_day + timedelta(days=1), zone)
     scores = {day.cow_id: day for day in scores_between(session, first_day, last_day)}
+    everyone = session.scalars(select(Cow).filter_by(merged_into=None))
     cows = [
         _reported(cow, scores.get(cow.id))
-        for cow in sorted(session.scalars(select(Cow)), key=lambda cow: number_order(cow.number))
+        for cow in sorted(everyone, key=lambda cow: number_order(cow.number))
         if cow.id in scores or cow.status == "milking" or (cow.left_on or date.min) >= first_day
     ]
     herd = Prevalence(len(cows), tuple(sum(c.mobility_score == s for c in cows) for s in range(4)))

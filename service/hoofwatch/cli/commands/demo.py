@@ -32,8 +32,14 @@ def demo(
     kept = {name: value for name, value in load_settings(host=host, port=port) if name in shared}
     start_logging("warning")
     with tempfile.TemporaryDirectory(prefix="hoofwatch-demo-") as folder:
-        own = {"farm_name": "Simulated farm", "backups_kept": 0, "media_max_gb": 0.5}
-        settings = Settings.model_construct(data_dir=Path(folder), min_free_gb=0, **kept, **own)
+        settings = Settings.model_construct(  # which, unlike `Settings()`, reads no environment
+            data_dir=Path(folder),
+            farm_name="Simulated farm",
+            backups_kept=0,
+            media_max_gb=0.5,
+            min_free_gb=0,
+            **kept,
+        )
         with opened(settings) as service, ThreadPoolExecutor(1) as background:
             prepare(service)
             farm = stock_farm(service)
