@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 
 from hoofwatch.api.app import create_app
 from hoofwatch.gait.walk import GaitScore
-from hoofwatch.identity.flank import SIZE
+from hoofwatch.identity.layout import SIZE
 from hoofwatch.resources import MIGRATIONS
 from hoofwatch.settings import Settings
 from hoofwatch.store.problems import raise_problem
