@@ -1,23 +1,26 @@
-from itertools import pairwise, product
+from itertools import product
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.interpolate import RBFInterpolator
 
 from hoofwatch.evaluation.identity.radial import TORSO, radial_lines
 from hoofwatch.herd import matching
-from hoofwatch.herd.matching import Verdict, decide
+from hoofwatch.herd.matching import Likeness, Verdict, decide
 from hoofwatch.identity import elastic
 from hoofwatch.identity.coat import Coat, describe
 from hoofwatch.identity.elastic import likeness, pool_flanks
-from hoofwatch.identity.flank import SIZE, to_flank_pixels, warp_body
+from hoofwatch.identity.flank import STIFFNESS, warp_body
+from hoofwatch.identity.layout import ORIGIN, OUTLINE, PIXELS_PER_BACK, SIZE, to_flank_pixels
 from hoofwatch.identity.shortlist import Shortlist
 from hoofwatch.shape.topology import SEED_BODY
 from tests.support.coats import INFRARED, flanks_of
 
 PIED = 1.0
+NEW = Verdict(teaches=True)
 
 
 def coat_of(name, **pass_):
@@ -37,32 +40,40 @@ def test_a_spot_lands_in_one_place_however_large_or_tilted_she_is(back_px):
     assert centre == pytest.approx(to_flank_pixels(spot), abs=0.2)
 
 
-def test_strip_products_match_numpy():
-    rng = np.random.default_rng(0)
-    band, padded = rng.random((14, 68), np.float32), rng.random((20, 78), np.float32)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, band.shape)
-    expected = (windows * band).sum(axis=2).reshape(7, 11, 17, 4).sum(axis=3).transpose(2, 0, 1)
-    assert elastic.strip_products(band, padded) == pytest.approx(expected, rel=1e-4)
+def test_the_warp_is_scipys_thin_plate_spline():
+    body = SEED_BODY * 64 + (70, 30) + np.random.default_rng(0).normal(0, 2, SEED_BODY.shape)
+    x, y = np.indices((140, 200), np.float32)[::-1] + 0.5
+    spline = RBFInterpolator(SEED_BODY, body, smoothing=STIFFNESS)
+    expected = spline([(np.array([50.5, 20.5]) / PIXELS_PER_BACK + ORIGIN)])[0]
+    assert warp_body(np.dstack([x, y]), body)[20, 50] == pytest.approx(expected, abs=0.05)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_best_path_matches_brute_force(seed):
-    products = np.random.default_rng(seed).random((3, 7, 11), np.float32) / 20
+def test_the_stored_layout_is_still_that_of_the_mean_cow():
+    outline = np.array(OUTLINE, np.float32)
+    gaps = [cv2.pointPolygonTest(outline, at, True) for at in to_flank_pixels(SEED_BODY).tolist()]
+    assert np.abs(gaps).max() < 2
+
+
+def test_strip_products_match_a_plain_sum():
+    pattern, *others = np.random.default_rng(0).random((3, 28, 68), np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(pattern, [(3, 3), (5, 5)]), (28, 68))
+    each = (windows * np.array(others)[:, None, None]).reshape(2, 7, 11, 2, 14, 17, 4)
+    expected = np.einsum("odabysx->sdabo", each).reshape(17, 7, 11, 4)
+    assert elastic.strip_products(pattern, others) == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_best_path_matches_brute_force():
+    products = np.random.default_rng(0).random((3, 7, 11, 2), np.float32) / 20
     moves = list(product((-1, 0, 1), repeat=2))
-    paths = [
-        np.cumsum([start, *steps], axis=0)
-        for start in product(range(7), range(11))
-        for steps in product(moves, repeat=2)
-    ]
-
-    def total(path):
-        steps = sum(np.abs(after - before).sum() for before, after in pairwise(path))
-        return products[range(3), *path.T].sum() - elastic.STEP_CHARGE * steps
-
-    best = max((path for path in paths if ((path >= 0) & (path < (7, 11))).all()), key=total)
-    shifts = np.empty((3, 2), np.float32)
-    assert elastic.best_path(products, shifts) == pytest.approx(total(best))
-    assert shifts.tolist() == (best[:, ::-1] - (5, 3)).tolist()
+    starts = product(range(7), range(11))
+    paths = np.cumsum([[at, *steps] for at in starts for steps in product(moves, repeat=2)], axis=1)
+    paths = paths[((paths >= 0) & (paths < (7, 11))).all(axis=(1, 2))]
+    charges = elastic.STEP_CHARGE * np.abs(np.diff(paths, axis=1)).sum(axis=(1, 2))
+    scores = products[range(3), paths[..., 0], paths[..., 1]].sum(axis=1) - charges[:, None]
+    totals = elastic.path_totals(products)
+    assert totals[-1].max(axis=(0, 1)) == pytest.approx(scores.max(axis=0))
+    best = paths[scores.argmax(axis=0)][..., ::-1] - (5, 3)
+    assert elastic.best_shifts(totals)[0].tolist() == best.tolist()
 
 
 def test_a_coat_is_known_in_infrared_and_dirt_and_others_are_not():
@@ -76,9 +87,10 @@ def test_a_coat_is_known_in_infrared_and_dirt_and_others_are_not():
 
 def test_a_shared_rail_does_not_make_two_cows_alike():
     one, other = (flanks_of(name)[0].copy() for name in "ab")
+    before = likeness(describe(one), describe(other))
     for flank in (one, other):
         flank[[*range(14, 17), *range(28, 31)]] = 255
-    assert likeness(describe(one), describe(other)) < matching.STRANGER
+    assert likeness(describe(one), describe(other)) < before + 0.1
 
 
 def test_a_blank_picture_is_like_nothing():
@@ -114,11 +126,11 @@ def test_the_shortlist_holds_the_right_cow_as_others_come_and_go():
 @pytest.mark.parametrize(
     ("scores", "markings", "verdict"),
     [
-        ({}, PIED, Verdict()),
-        ({"a": 0.3}, PIED, Verdict()),
+        ({}, PIED, NEW),
+        ({"a": 0.3}, PIED, NEW),
         ({"a": 0.47}, PIED, Verdict(doubt="weak_match")),
-        ({"a": 0.47, "b": 0.46, "c": 0.45}, PIED, Verdict()),
-        ({"a": 0.54, "b": 0.3}, PIED, Verdict("a")),
+        ({"a": 0.58} | dict.fromkeys("bcdef", 0.48), PIED, Verdict(doubt="weak_match")),
+        ({"a": 0.52, "b": 0.3}, PIED, Verdict("a")),
         ({"a": 0.8, "b": 0.3}, PIED, Verdict("a", teaches=True)),
         ({"a": 0.8, "b": 0.77}, PIED, Verdict(doubt="look_alike")),
         ({"a": 0.54}, 0.0, Verdict(doubt="plain_coat")),
@@ -126,7 +138,21 @@ def test_the_shortlist_holds_the_right_cow_as_others_come_and_go():
     ],
 )
 def test_the_three_outcomes(scores, markings, verdict):
-    assert decide(scores, markings) == verdict
+    assert decide(Likeness(scores), markings) == verdict
+
+
+def test_a_large_herd_asks_more_of_a_match_and_of_a_new_coat():
+    for score in (0.42, 0.53):
+        assert decide(Likeness({"a": score}, compared=10), PIED).doubt is None
+        assert decide(Likeness({"a": score}, compared=1000), PIED).doubt == "weak_match"
+
+
+def test_strangers_found_a_cow_when_seen_twice_and_otherwise_cast_doubt():
+    twice = Likeness({"a": 0.53}, {"pass": 0.75})
+    assert decide(twice, PIED) == Verdict(teaches=True, strangers=("pass",))
+    assert decide(twice, PIED, elsewhere=["pass"]) == Verdict("a")
+    assert decide(twice, 0.0).doubt == "plain_coat"
+    assert decide(Likeness({"a": 0.62}, dict.fromkeys("vwxyz", 0.55)), 0.0).cow_id is None
 
 
 @settings(derandomize=True, deadline=None)
@@ -136,7 +162,7 @@ def test_the_three_outcomes(scores, markings, verdict):
     st.sets(st.sampled_from("abcd")),
 )
 def test_only_a_clear_leader_that_is_not_elsewhere_is_ever_named(scores, markings, elsewhere):
-    if cow := decide(scores, markings, elsewhere).cow_id:
+    if cow := decide(Likeness(scores), markings, elsewhere).cow_id:
         assert cow not in elsewhere
         assert scores[cow] >= matching.SURE
         assert all(

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select, update
 
+from hoofwatch.herd import matching
 from hoofwatch.identity.coat import VERSION
 from hoofwatch.store.gallery import flank_of
 from hoofwatch.store.tables.gallery import Flank
@@ -37,6 +38,15 @@ def test_solid_coats_and_poor_views_make_no_cows(barn):
     doubts = [barn.identity(pass_id)["doubt"] for pass_id in passes]
     assert doubts == [*["plain_coat"] * 3, "poor_picture", "poor_picture", "no_picture"]
     assert barn.herd() == []
+
+
+def test_a_stranger_that_is_seen_twice_becomes_a_cow_with_both_passes(barn, monkeypatch):
+    known = barn.cow_of(barn.show("a"))
+    monkeypatch.setattr(matching, "STRANGER", 0.0)  # as if she were a little like that cow
+    first = barn.show("b")
+    assert barn.identity(first)["doubt"] == "weak_match"
+    second = barn.show("b")
+    assert barn.cow_of(first) == barn.cow_of(second) not in (None, known)
 
 
 @sqlite_only

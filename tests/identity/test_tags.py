@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hoofwatch.capture.tags import parse_line
+from hoofwatch.herd import matching
 from hoofwatch.herd.tags import Timing, agreed_tag, find_timing, pair_chances
 from hoofwatch.simulation.parlour import draw_milking
+from hoofwatch.workers import roll_call
 from hoofwatch.workers.jobs import tag_readers
 from hoofwatch.workers.tags import pair_due_reads
 from tests.support.coats import PASS_S
@@ -124,6 +126,22 @@ def test_tags_identify_solid_cows_at_once_and_name_coats_after_three_agreements(
     assert barn.herd(named=False) == []
     unread = milk({coat: tag for coat, tag in TAGS.items() if coat != "b"}, clock_error_s=55)
     assert barn.cow_of(unread["b"]) == cows["b"]
+
+
+@sqlite_only
+def test_a_solid_cow_whose_read_was_missed_is_found_at_the_roll_call(
+    barn, milk, service, clock, monkeypatch
+):
+    monkeypatch.setattr(roll_call, "MOST_MISSING", 0.4)
+    monkeypatch.setattr(matching, "SURE_IF_SOLID", 1.0)  # as among a hundred like her
+    clock.set(barn.at)
+    cow = barn.cow_of(milk()["black 1"])
+    milk(), milk()
+    unread = milk({coat: tag for coat, tag in TAGS.items() if coat != "black 1"})["black 1"]
+    assert barn.cow_of(unread) is None
+    clock.set(barn.at + timedelta(hours=5))
+    roll_call.call_rolls(service)
+    assert (barn.cow_of(unread), barn.identity(unread)["method"]) == (cow, "roll_call")
 
 
 @sqlite_only

@@ -19,8 +19,9 @@ PASS_S = 4.0
 
 @cache
 def hide_of(coat):
-    """A coat is any name; those that begin with "black" are solid."""
-    return draw_hide(np.random.default_rng(list(coat.encode())), 0.0 if "black" in coat else 0.45)
+    """A coat is any name; those that begin with "black" are solid. No two are related."""
+    rng = np.random.default_rng(list(coat.encode()))
+    return draw_hide(rng, 0.0 if "black" in coat else 0.45, breed=0.0)
 
 
 def flanks_of(coat, seed=0, light=DAYLIGHT, frames=4):

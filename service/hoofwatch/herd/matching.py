@@ -1,26 +1,45 @@
-"""Open-set matching: this cow, a new cow, or unsure."""
+"""Open-set matching: this cow, a new cow, or unsure.
+
+In a large herd several cows are always somewhat like any coat, and one of them most. So a match
+must be high, lead the next cow, and stand out from the crowd of similar coats. That crowd includes
+*strangers*: recent passes that matched nobody, and stand in for the cows not yet known.
+"""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
+Method = Literal["coat", "new", "tag", "roll_call", "farmer", "unsure", "conflict"]
 Doubt = Literal[
     "no_picture", "poor_picture", "plain_coat", "weak_match", "look_alike", "seen_twice"
 ]
 
-SURE = 0.52  # the likeness that identifies a patterned cow
-MARGIN = 0.08  # and her lead over the next cow
-STRANGER = 0.45  # a patterned coat less like every cow than this is a new one
-TEACHES = 0.05  # how far past sure a match must be for the gallery to learn from it
+SURE = 0.51  # the likeness that identifies a boldly marked cow in a small herd
 # Solid coats are compared by little but their bones, which all cows share, so they must be more
-# alike. The bar falls to SURE as `Coat.markings` rises to PATTERNED.
-SURE_IF_SOLID = 0.6
-PATTERNED = 0.08
+# alike. The bar falls to SURE as `Coat.markings` rises to BOLD.
+SURE_IF_SOLID = 0.58
+PATTERNED, BOLD = 0.065, 0.12  # a coat below the first is too plain to start a new cow
+STRANGER = 0.45  # a patterned coat less like every cow than this is a new one at once
+SMALL_HERD, PER_TENFOLD = 40, 0.04  # beyond a small herd, SURE rises and STRANGER falls
+MARGIN = 0.06  # over the next cow
+CROWD_PLACE, LEAD_OVER_CROWD = 6, 0.14
+TEACHES = 0.03  # how far past sure a match must be for the gallery to learn from it
+ONE_STRANGER = 0.05  # and for two passes to be one unknown cow
+MARGIN_AMONG_MISSING = 0.04
 
 # The most that a coat may count for or against a tag. A tag must be able to show a conflict.
 ODDS_FOR, ODDS_AGAINST, ODDS_AGAINST_IF_SOLID = 1000.0, 1 / 30, 1 / 10
 EVEN_ODDS_AT, TENFOLD_EVERY = 0.42, 0.05
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Of one coat to the nearest of those that it was compared with, best first."""
+
+    cows: Mapping[str, float] = field(default_factory=dict)
+    strangers: Mapping[str, float] = field(default_factory=dict)
+    compared: int = 0  # cows and strangers, near or not
 
 
 @dataclass(frozen=True)
@@ -30,32 +49,51 @@ class Verdict:
     cow_id: str | None = None
     doubt: Doubt | None = None
     teaches: bool = False
+    strangers: tuple[str, ...] = ()  # that were this cow too
 
 
 def sure_likeness(markings: float) -> float:
-    return SURE + (SURE_IF_SOLID - SURE) * max(0.0, 1 - markings / PATTERNED)
+    return SURE + (SURE_IF_SOLID - SURE) * max(0.0, 1 - markings / BOLD)
 
 
-def decide(
-    likeness: Mapping[str, float], markings: float, elsewhere: Collection[str] = ()
-) -> Verdict:
-    """Judge a coat by its likeness to each cow. The cows `elsewhere` are in other tracks now."""
-    sure = sure_likeness(markings)
-    ranked = sorted(
-        ((score, cow) for cow, score in likeness.items() if cow not in elsewhere), reverse=True
+def decide(likeness: Likeness, markings: float, elsewhere: Collection[str] = ()) -> Verdict:
+    """The cows and strangers `elsewhere` are in other tracks at this moment."""
+    cows, strangers = (
+        {key: score for key, score in scores.items() if key not in elsewhere}
+        for scores in (likeness.cows, likeness.strangers)
     )
-    best, runner_up, crowd = [*(score for score, _ in ranked), 0.0, 0.0, 0.0][:3]
-    # If she matches a cow in another track, either track may be that cow.
-    if any(likeness.get(cow, 0.0) >= max(sure, best - MARGIN) for cow in elsewhere):
-        return Verdict(doubt="seen_twice")
-    if best >= sure:
+    best, runner_up = _ranked(cows.values(), 2)
+    crowd = _ranked([*likeness.cows.values(), *likeness.strangers.values()], CROWD_PLACE)[-1]
+    caution = PER_TENFOLD * math.log10(max(likeness.compared / SMALL_HERD, 1))
+    high = sure_likeness(markings) + caution
+    sure = max(high, crowd + LEAD_OVER_CROWD)
+    same = tuple(key for key, score in strangers.items() if score >= max(sure, high + ONE_STRANGER))
+    more_like_a_stranger = max(strangers.values(), default=0.0) >= best + MARGIN
+
+    if any(likeness.cows.get(cow, 0.0) >= max(sure, best - MARGIN) for cow in elsewhere):
+        return Verdict(doubt="seen_twice")  # either track may be that cow
+    if best >= sure and not more_like_a_stranger:
         if best - runner_up < MARGIN:
             return Verdict(doubt="look_alike")
-        return Verdict(ranked[0][1], teaches=best >= sure + TEACHES)
+        cow_id, teaches = max(cows, key=cows.__getitem__), best >= sure + TEACHES
+        return Verdict(cow_id, teaches=teaches, strangers=same if teaches else ())
     if markings < PATTERNED:
         return Verdict(doubt="plain_coat")
-    # In a large herd several cows are always somewhat like a stranger.
-    return Verdict(doubt="weak_match") if best >= max(STRANGER, crowd + MARGIN) else Verdict()
+    if best < STRANGER - caution or (same and more_like_a_stranger):
+        return Verdict(teaches=True, strangers=same)
+    return Verdict(doubt="look_alike" if runner_up >= high else "weak_match")
+
+
+def _ranked(scores: Iterable[float], places: int) -> list[float]:
+    return [*sorted(scores, reverse=True), *[0.0] * places][:places]
+
+
+def decide_among_missing(missing: Mapping[str, float], herd: Mapping[str, float]) -> str | None:
+    """Which of the few cows that a milking has not accounted for has this coat, if it is clear."""
+    best, runner_up = _ranked(missing.values(), 2)
+    if best < max(SURE, runner_up + MARGIN_AMONG_MISSING, max(herd.values(), default=0.0) - MARGIN):
+        return None
+    return max(missing, key=missing.__getitem__)
 
 
 def coat_odds(likeness: float, markings: float) -> float:

@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
-from hoofwatch.identity.flank import SIZE, to_flank_pixels
-from hoofwatch.shape import topology
+from hoofwatch.identity.layout import OUTLINE, SIZE, to_flank_pixels
 
 VERSION = 1  # raise it with any change here, and stored descriptors are made again
 PATTERN_SIZE = (SIZE[0] // 2, 28)  # the top of the flank at half size; below it are only legs
@@ -46,7 +45,7 @@ class _EdgeFilter:
 
     def __init__(self, inset: float, fine: float, coarse: float, level_run: float) -> None:
         body = np.zeros(SIZE[::-1], np.uint8)
-        cv2.fillPoly(body, [to_flank_pixels(topology.SEED_BODY).astype(np.int32)], (1,))
+        cv2.fillPoly(body, [np.array(OUTLINE)], (1,))
         depth = cv2.distanceTransform(body, cv2.DIST_L2, 3)[: 2 * PATTERN_SIZE[1]]
         self.inside: Image = np.clip((depth - inset) / 2, 0, 1)
         self._fine, self._coarse = self._mean_over(fine), self._mean_over(coarse)

@@ -6,18 +6,19 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Image
-from hoofwatch.identity.flank import PIXELS_PER_BACK, warp_body
+from hoofwatch.identity.flank import warp_body
+from hoofwatch.identity.layout import PIXELS_PER_BACK
 from hoofwatch.shape import topology
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation import coats
 
 # The tracker's landmark error along and across the cow, in back lengths.
 LANDMARK_ERROR = np.array([0.04, 0.022])
+BREED_WEIGHT = 2.0  # at which the most alike pairs of cows are as alike as in the real stills
 FRAMES = 5
 
-_SCALE = PIXELS_PER_BACK / coats.PIXELS_PER_BACK
-_SIZE = (int(coats.COAT_SIZE[0] * _SCALE), 76)  # down to her knees
-_BODY = coats.to_coat_pixels(topology.SEED_BODY) * _SCALE
+_SIZE = (148, 76)  # down to her knees
+_BODY = (topology.SEED_BODY - coats.COAT_ORIGIN) * PIXELS_PER_BACK
 _INSIDE = cv2.GaussianBlur(mask_of([_BODY], _SIZE).astype(np.float32), (0, 0), 0.6)
 _DEPTH = cv2.distanceTransform((_INSIDE > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
 _DOWN = np.linspace(0, 1, _SIZE[1], dtype=np.float32)[:, None]
@@ -30,6 +31,12 @@ _ERROR_MIX = np.linalg.cholesky(0.9 * np.exp(-((_GAPS / 0.5) ** 2)) + 0.1 * np.e
 _PIXELS = np.indices(_SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
 _GRAIN = np.random.default_rng(1).standard_normal((2 * _SIZE[1], _SIZE[0]), np.float32)
 _MUD = 75.0
+# What cows have in common, and so what makes two of them alike.
+_FOLDS = coats.noise(np.random.default_rng(2), _SIZE, 7, 4)
+_X, _Y = (_PIXELS / PIXELS_PER_BACK + coats.COAT_ORIGIN.astype(np.float32)).transpose(2, 0, 1)
+_BREED = coats.noise(np.random.default_rng(3), _SIZE, 20, 8)
+_COLLAR = np.clip(2 - np.abs(_X - 0.9) / 0.012, 0, 0.8)
+_UDDER = np.clip(3 - 3 * np.hypot((_X + 0.42) / 0.17, (_Y - 0.7) / 0.17), 0, 0.9)
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,15 @@ class Light:
     muck: float  # 0 to 1
 
 
-def draw_hide(rng: np.random.Generator, white_share: float) -> Hide:
-    coat = cv2.cvtColor(coats.draw_coat(rng, white_share), cv2.COLOR_BGR2GRAY)
-    shade = cv2.resize(coat, None, fx=_SCALE, fy=_SCALE, interpolation=cv2.INTER_AREA)
-    return Hide(shade[: _SIZE[1]], _BONES + 0.7 * coats.noise(rng, _SIZE, 10, 4))
+def draw_hide(rng: np.random.Generator, white_share: float, breed: float = BREED_WEIGHT) -> Hide:
+    """Her markings are partly her breed's, so that cows resemble each other as real ones do."""
+    own = coats.noise(rng, _SIZE, rng.uniform(14, 30), 8, 3)
+    field = own + breed * _BREED + rng.uniform(1, 6) * np.maximum(_Y - 0.45, 0)
+    white = np.clip(0.5 + 5 * (field - np.quantile(field[_DEPTH > 1], 1 - white_share)), 0, 1)
+    black, pale = rng.uniform(25, 45), rng.uniform(170, 230)
+    shade = (black + white * (pale - black)) * np.exp(rng.uniform(0.03, 0.09) * _FOLDS)
+    shade += _COLLAR * (rng.uniform(60, 140) - shade) + _UDDER * (rng.uniform(60, 190) - shade)
+    return Hide(shade.astype(np.float32), _BONES + 0.7 * coats.noise(rng, _SIZE, 10, 4))
 
 
 def draw_light(rng: np.random.Generator) -> Light:
@@ -85,7 +97,7 @@ def draw_flanks(
 
 
 def _lit(hide: Hide, light: Light, rng: np.random.Generator) -> Image:
-    shade = hide.shade.astype(np.float32)
+    shade = hide.shade.copy()
     if light.infrared:  # black hair reflects much more of it
         shade = 70 + 0.6 * shade
     splashes = coats.noise(rng, _SIZE, 14, 5, 2)

@@ -1,6 +1,6 @@
 """Gives each new pass its cow, from her coat or from the number that came with a recording."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.arrays import Image
-from hoofwatch.herd.matching import MARGIN, STRANGER, Verdict, decide
+from hoofwatch.herd.matching import MARGIN, SURE, Verdict, decide
 from hoofwatch.identity.elastic import pool_flanks
 from hoofwatch.store.cows import cow_with_number, new_cow
 from hoofwatch.store.gallery import flank_of, move_flank
@@ -32,7 +32,7 @@ CANDIDATES_KEPT = 3
 class _Evidence:
     verdict: Verdict
     flank: Flank | None = None
-    likeness: dict[str, float] = field(default_factory=dict)
+    likeness: Mapping[str, float] = field(default_factory=dict)
     clear: bool = False  # she was seen well enough for the gallery
 
 
@@ -73,7 +73,11 @@ def assign_cow(
     if flank:
         if pass_.cow_id and teaches and evidence.clear:
             gallery.learn(session, flank, pass_.cow_id)
+        elif evidence.clear and verdict.doubt and verdict.doubt != "seen_twice":
+            gallery.cache_descriptor(flank)  # which makes her one of the strangers
         session.add(flank)
+    if pass_.cow_id and method != "farmer":
+        _give_earlier_passes(service, session, verdict.strangers, pass_.cow_id)
     if verdict.doubt == "seen_twice":
         _doubt_the_other_tracks(service, session, beside, evidence.likeness)
 
@@ -105,11 +109,12 @@ def _weigh(
     )
     coat = gallery.coat_of(flank)
     likeness = gallery.search(service, session, coat, flank.side)
-    verdict = decide(likeness, coat.markings, {other.cow_id for other in beside if other.cow_id})
+    verdict = decide(likeness, coat.markings, {other.cow_id or other.id for other in beside})
     clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
-    if verdict == Verdict() and not clear:
-        verdict = Verdict(doubt="poor_picture")
-    return _Evidence(verdict, flank, likeness, clear)
+    if not clear:
+        is_new = not (verdict.cow_id or verdict.doubt)
+        verdict = Verdict(verdict.cow_id, "poor_picture" if is_new else verdict.doubt)
+    return _Evidence(verdict, flank, likeness.cows, clear)
 
 
 def _passes_beside(session: Session, pass_: Pass) -> list[Pass]:
@@ -141,11 +146,25 @@ def _is_the_named_cow(
         return evidence.verdict.cow_id == cow.id
     coat = gallery.coat_of(evidence.flank)
     likeness = gallery.likeness_to(session, coat, evidence.flank.side, [cow.id])
-    return likeness.get(cow.id, 0.0) >= STRANGER
+    return likeness.get(cow.id, 0.0) >= SURE
+
+
+def _give_earlier_passes(
+    service: Service, session: Session, pass_ids: Sequence[str], cow_id: str
+) -> None:
+    """These passes matched nobody at the time, and have turned out to be hers."""
+    passes = []
+    for pass_id in pass_ids:
+        sighting, flank = session.get_one(Sighting, pass_id), flank_of(session, pass_id)
+        if flank and sighting.method == "unsure":  # so no person or tag has said otherwise
+            passes.append(session.get_one(Pass, pass_id))
+            passes[-1].cow_id, sighting.method = cow_id, "coat"
+            gallery.learn(session, flank, cow_id)
+    passes_moved(service, session, passes)
 
 
 def _doubt_the_other_tracks(
-    service: Service, session: Session, beside: list[Pass], likeness: dict[str, float]
+    service: Service, session: Session, beside: list[Pass], likeness: Mapping[str, float]
 ) -> None:
     """Two tracks look like one cow. The other keeps her only if its match was clearly better."""
     for other in beside:

@@ -1,7 +1,8 @@
 """Enrolling and looking up cows by photo."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from hoofwatch.arrays import Image
 from hoofwatch.capture.still import read_still
@@ -9,6 +10,7 @@ from hoofwatch.errors import InputError
 from hoofwatch.herd.matching import Verdict, decide
 from hoofwatch.identity.coat import describe
 from hoofwatch.identity.flank import warp_flank
+from hoofwatch.shape.view import View
 from hoofwatch.store.cows import HerdConflictError, label, refuse_merged
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank
@@ -17,6 +19,9 @@ from hoofwatch.workers.identify import claim_coat
 from hoofwatch.workers.service import Service
 from hoofwatch.workers.vision import load_models
 
+LEAST_QUALITY = 0.6
+
+_ADVICE = "photograph her whole side, square on"
 _ONE_AT_A_TIME = threading.Lock()  # a photo is tens of megabytes once decoded
 
 
@@ -29,15 +34,21 @@ class Enrolment:
 @dataclass(frozen=True)
 class LookUp:
     verdict: Verdict
-    likeness: dict[str, float]  # best first
+    likeness: Mapping[str, float]  # best first
 
 
 def enrol_photo(service: Service, cow_id: str, data: bytes, name: str) -> Enrolment:
-    return enrol_flank(service, cow_id, *_flank_in(service, data, name))
+    view = _subject_in(service, data, name)
+    if view is None:
+        raise InputError(f"{name}: too little of her side shows; {_ADVICE}")
+    return enrol_flank(service, cow_id, warp_flank(view), view.direction)
 
 
 def look_up_photo(service: Service, data: bytes, name: str) -> LookUp:
-    return look_up_flank(service, *_flank_in(service, data, name))
+    view = _subject_in(service, data, name)
+    if view is None:
+        return LookUp(Verdict(doubt="poor_picture"), {})
+    return look_up_flank(service, warp_flank(view), view.direction)
 
 
 def enrol_flank(service: Service, cow_id: str, picture: Image, side: str) -> Enrolment:
@@ -50,8 +61,9 @@ def enrol_flank(service: Service, cow_id: str, picture: Image, side: str) -> Enr
         if not cow.present:
             raise HerdConflictError(f"{label(cow)} has left the herd")
         likeness = gallery.search(service, session, coat, side)
-        likeness.pop(cow_id, None)
-        twin = claim_coat(service, session, cow, decide(likeness, coat.markings), "photo")
+        others = {other: score for other, score in likeness.cows.items() if other != cow_id}
+        verdict = decide(replace(likeness, cows=others), coat.markings)
+        twin = claim_coat(service, session, cow, verdict, "photo")
         gallery.learn(session, flank, cow_id)
         session.add(flank)
     return Enrolment(flank, twin.id if twin else None)
@@ -61,15 +73,19 @@ def look_up_flank(service: Service, picture: Image, side: str) -> LookUp:
     coat = describe(picture)
     with service.database.read() as session:
         likeness = gallery.search(service, session, coat, side)
-    return LookUp(decide(likeness, coat.markings), likeness)
+    return LookUp(decide(likeness, coat.markings), likeness.cows)
 
 
-def _flank_in(service: Service, data: bytes, name: str) -> tuple[Image, str]:
-    """The flank of the largest cow, and which of her sides it is."""
+def subject_of(views: Sequence[View]) -> View | None:
+    """The largest cow whose side shows. Her neighbours may be larger, but cut off by the frame."""
+    return next((view for view in views if view.quality >= LEAST_QUALITY), None)
+
+
+def _subject_in(service: Service, data: bytes, name: str) -> View | None:
     from hoofwatch.workers.pipeline import views_in  # the tracker is slow to load
 
     with _ONE_AT_A_TIME:
         views = views_in(load_models(service.settings.models_dir), read_still(data, name))
     if not views:
-        raise InputError(f"{name}: no cow found; photograph her whole side, square on")
-    return warp_flank(views[0]), views[0].side
+        raise InputError(f"{name}: no cow found; {_ADVICE}")
+    return subject_of(views)

@@ -1,5 +1,6 @@
 """Photos, galleries, and how a pass got its cow."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -11,7 +12,7 @@ from hoofwatch.api.conflicts import conflicts_as_409
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.paging import Page
 from hoofwatch.api.problems import found
-from hoofwatch.herd.matching import Doubt
+from hoofwatch.herd.matching import Doubt, Method
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.gallery import gallery_of, move_flank
 from hoofwatch.store.tables.gallery import Flank, Sighting
@@ -52,7 +53,7 @@ class Identity(Reply):
 
 
 class PassIdentity(Identity):
-    method: Literal["coat", "new", "tag", "farmer", "unsure", "conflict"]
+    method: Method
     tag: str | None
     """The tag that was read with it."""
 
@@ -122,7 +123,7 @@ def get_pass_identity(service: ServiceDep, pass_id: str) -> PassIdentity:
         )
 
 
-def _candidates(session: Session, likeness: dict[str, float]) -> list[Candidate]:
+def _candidates(session: Session, likeness: Mapping[str, float]) -> list[Candidate]:
     candidates: dict[str, Candidate] = {}
     for cow_id in sorted(likeness, key=lambda cow_id: -likeness[cow_id])[:CANDIDATES_SHOWN]:
         if (cow := surviving(session, cow_id)) and cow.id not in candidates:

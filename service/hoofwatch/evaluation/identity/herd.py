@@ -15,8 +15,9 @@ from hoofwatch.store.cows import new_cow
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.store.tags import PAIR_AFTER, add_reads, reader_of
+from hoofwatch.store.tags import MILKING, PAIR_AFTER, add_reads, reader_of
 from hoofwatch.workers.identify import assign_cow
+from hoofwatch.workers.roll_call import call_rolls
 from hoofwatch.workers.service import Service
 from hoofwatch.workers.tags import pair_due_reads
 
@@ -120,6 +121,8 @@ class _Farm:
             add_reads(session, reader_of(session, _CAMERA, self.now).id, reads, self.now)
         self.now += PAIR_AFTER
         pair_due_reads(service)
+        self.now += 2 * MILKING
+        call_rolls(service)
 
     def outcome(self, service: Service) -> Outcome:
         """A numbered record is the cow of that number; any other is the cow that began it."""

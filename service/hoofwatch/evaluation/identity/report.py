@@ -1,22 +1,22 @@
 """The tables that `hoofwatch evaluate` prints about identity."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
 from hoofwatch.arrays import Image
-from hoofwatch.evaluation.identity.herd import PATTERNED, Outcome, Scenario
+from hoofwatch.evaluation.identity.herd import NEARLY_BLACK, PATTERNED, Outcome, Scenario
 from hoofwatch.evaluation.identity.stills import (
     Still,
     Tally,
     enrolments,
     mistaken_for_a_lone_cow,
     tally,
+    tally_held_out,
 )
 from hoofwatch.evaluation.studies.findings import Table
 from hoofwatch.identity.coat import describe
-from hoofwatch.identity.elastic import likeness
+from hoofwatch.identity.elastic import likenesses, slip
 from hoofwatch.identity.flank import warp_flank
 from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
 
@@ -30,6 +30,7 @@ def stills_table(stills: Sequence[Still]) -> Table:
         if turn == 0:
             rows.append(_tally_row("Her first", total))
     rows.append(_tally_row("Each in turn", total))
+    rows.append(_tally_row("Each, with a threshold from the other cows", tally_held_out(stills)))
     unfitted = sum(still.view is None for still in stills)
     return Table(
         f"{len(stills)} real stills of {len({still.cow for still in stills})} cows, one enrolled "
@@ -41,29 +42,26 @@ def stills_table(stills: Sequence[Still]) -> Table:
 
 
 def difficulty_table(stills: Sequence[Still], seed: int) -> Table:
-    """The simulation is fair if its cows are no more like themselves, and no less like others."""
+    """The simulation is fair if its pictures slip as far, and match no more cleanly."""
     rng = np.random.default_rng(seed)
-    hides = [draw_hide(rng, rng.uniform(*PATTERNED)) for _ in range(SIMULATED_COWS)]
+    black = round(Scenario.black_share * SIMULATED_COWS)
+    shares = [NEARLY_BLACK] * black + [PATTERNED] * (SIMULATED_COWS - black)
     simulated = [
         (str(cow), flank)
-        for cow, hide in enumerate(hides)
+        for cow, hide in enumerate(draw_hide(rng, rng.uniform(*share)) for share in shares)
         for _ in range(2)
         for flank in draw_flanks(hide, draw_light(rng), rng, frames=1)
     ]
     real = [(still.cow, warp_flank(still.view)) for still in stills if still.view]
+    columns = [
+        "Slip along, across",
+        "One cow: median, lowest 10%",
+        "Two cows: median, highest 1%, 0.1%",
+    ]
     return Table(
-        "Likeness between single pictures",
-        [
-            "Pictures",
-            "One cow: median",
-            "One cow: lowest tenth",
-            "Two cows: median",
-            "Two cows: highest hundredth",
-        ],
-        [
-            ["Real stills", *_likenesses(real)],
-            ["Simulated patterned cows, two days", *_likenesses(simulated)],
-        ],
+        "Pairs of single pictures: slip as a share of her back, and likeness",
+        ["Pictures", *columns],
+        [["Real stills", *_pairs(real)], ["Simulated, on two days", *_pairs(simulated)]],
     )
 
 
@@ -92,11 +90,16 @@ def _share(count: int, total: int) -> str:
     return f"{count / max(total, 1):.1%} ({count}/{total})"
 
 
-def _likenesses(flanks: Sequence[tuple[str, Image]]) -> list[str]:
-    same: list[float] = []
-    different: list[float] = []
-    coats = [(cow, describe(flank)) for cow, flank in flanks]
-    for (cow, coat), (other_cow, other) in combinations(coats, 2):
-        (same if cow == other_cow else different).append(likeness(coat, other))
-    quantiles = (*np.quantile(same, [0.5, 0.1]), *np.quantile(different, [0.5, 0.99]))
-    return [f"{quantile:.2f}" for quantile in quantiles]
+def _pairs(flanks: Sequence[tuple[str, Image]]) -> list[str]:
+    cows, coats = np.array([cow for cow, _ in flanks]), [describe(flank) for _, flank in flanks]
+    scores = np.array([likenesses(coat, coats) for coat in coats])
+    same, different = np.triu(cows[:, None] == cows, 1), np.triu(cows[:, None] != cows, 1)
+    if not (same.any() and different.any()):
+        return ["-"] * 3
+    return [
+        "{:.1%}, {:.1%}".format(
+            *np.mean([slip(coats[a], coats[b]) for a, b in np.argwhere(same)], axis=0)
+        ),
+        "{:.2f}, {:.2f}".format(*np.quantile(scores[same], [0.5, 0.1])),
+        "{:.2f}, {:.2f}, {:.2f}".format(*np.quantile(scores[different], [0.5, 0.99, 0.999])),
+    ]

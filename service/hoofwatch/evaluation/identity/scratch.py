@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hoofwatch.settings import Settings
+from hoofwatch.settings import load_settings
 from hoofwatch.store.tables.base import Base
 from hoofwatch.workers.service import Clock, Service, system_clock
 
@@ -13,7 +13,8 @@ from hoofwatch.workers.service import Clock, Service, system_clock
 @contextmanager
 def scratch_service(clock: Clock = system_clock) -> Iterator[Service]:
     with TemporaryDirectory() as folder:
-        service = Service(Settings(data_dir=Path(folder), database_url=None), clock)
+        url = f"sqlite:///{folder}/scratch.db"  # never the database that the environment names
+        service = Service(load_settings(data_dir=Path(folder), database_url=url), clock)
         try:
             with service.database.write() as session:
                 Base.metadata.create_all(session.connection())

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from hoofwatch.arrays import Floats, Ints
 from hoofwatch.capture.still import read_still
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.identity.scratch import scratch_service
-from hoofwatch.herd.matching import decide
-from hoofwatch.identity.coat import describe
-from hoofwatch.identity.elastic import likeness
+from hoofwatch.herd.matching import Likeness, decide, sure_likeness
+from hoofwatch.identity.coat import Coat, describe
+from hoofwatch.identity.elastic import likenesses
 from hoofwatch.identity.flank import warp_flank
 from hoofwatch.shape.view import View
 from hoofwatch.spreadsheet import read_table
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.workers.herd import add_cow, set_details
-from hoofwatch.workers.photos import LookUp, enrol_flank, look_up_flank
+from hoofwatch.workers.photos import LookUp, enrol_flank, look_up_flank, subject_of
 from hoofwatch.workers.pipeline import Models, views_in
 from hoofwatch.workers.service import Service
 
@@ -47,7 +50,7 @@ def fit_stills(folder: Path, models: Models) -> list[Still]:
     stills = []
     for row in read_table(listing.read_bytes(), str(listing), COLUMNS, COLUMNS).rows:
         views = views_in(models, read_still(folder / row["image"]))
-        stills.append(Still(row["cow"], views[0] if views else None))
+        stills.append(Still(row["cow"], subject_of(views)))
     return stills
 
 
@@ -83,26 +86,63 @@ def tally(enrolled: Sequence[Still], probes: Sequence[Still], total: Tally) -> N
 
 def mistaken_for_a_lone_cow(stills: Sequence[Still]) -> tuple[int, int]:
     """How many pairs of two cows' stills match, and of how many. No runner-up can cast doubt."""
-    coats = [(still.cow, describe(warp_flank(still.view))) for still in stills if still.view]
+    cows, coats, scores = _all_pairs(stills)
     matches = [
-        decide({other_cow: likeness(coat, other)}, coat.markings).cow_id is not None
-        for cow, coat in coats
-        for other_cow, other in coats
-        if cow != other_cow
+        decide(Likeness({"other": score}), coat.markings).cow_id is not None
+        for cow, coat, row in zip(cows, coats, scores, strict=True)
+        for score in row[cows != cow]
     ]
     return sum(matches), len(matches)
+
+
+def tally_held_out(stills: Sequence[Still]) -> Tally:
+    """The shipped threshold was chosen with these cows in view, so here it is chosen again.
+
+    Each cow is judged at the lowest one that keeps every pair of the other cows apart.
+    """
+    fitted = [still for still in stills if still.view]
+    places = {id(still): place for place, still in enumerate(fitted)}
+    cows, coats, scores = _all_pairs(stills)
+    slack = np.array([sure_likeness(coat.markings) for coat in coats])[:, None] - scores
+    slack[cows[:, None] == cows] = np.inf
+    total = Tally()
+    for enrolled, probes in enrolments(stills):
+        total.known += len(probes)
+        known = {still.cow: places[id(still)] for still in enrolled if still.view}
+        for place, still in enumerate(fitted):
+            others = cows != still.cow
+            raised = scores[place] + slack[others][:, others].min(initial=1.0)
+            found = {cow: float(raised[at]) for cow, at in known.items()}
+            if known.get(still.cow) != place:
+                verdict = decide(Likeness(found), coats[place].markings)
+                total.first += max(found, key=found.__getitem__) == still.cow
+                total.accepted += verdict.cow_id == still.cow
+                total.wrong += verdict.cow_id not in (still.cow, None)
+            found.pop(still.cow, None)
+            total.strangers += 1
+            total.mistaken += decide(Likeness(found), coats[place].markings).cow_id is not None
+    return total
+
+
+def _all_pairs(stills: Sequence[Still]) -> tuple[Ints, list[Coat], Floats]:
+    """For the stills that were fitted: their cows, their coats, and each pair's likeness."""
+    cows = np.array([still.cow for still in stills if still.view])
+    coats = [describe(warp_flank(still.view)) for still in stills if still.view]
+    return cows, coats, np.array([likenesses(coat, coats) for coat in coats])
 
 
 def _enrol(service: Service, still: Still) -> str:
     with service.database.write() as session:
         cow_id = add_cow(service, session, still.cow).id
     if still.view:
-        enrol_flank(service, cow_id, warp_flank(still.view), still.view.side)
+        enrol_flank(service, cow_id, warp_flank(still.view), still.view.direction)
     return cow_id
 
 
 def _look_up(service: Service, still: Still) -> LookUp | None:
-    return look_up_flank(service, warp_flank(still.view), still.view.side) if still.view else None
+    return (
+        look_up_flank(service, warp_flank(still.view), still.view.direction) if still.view else None
+    )
 
 
 def _set_status(service: Service, cow_id: str, status: str) -> None:

@@ -1,21 +1,21 @@
-"""Pairs tag reads with passes."""
+"""Pairs tag reads with passes, and calls the roll after each milking."""
 
 from sqlalchemy import select
 
 from hoofwatch.settings import Role
-from hoofwatch.store.tables.tags import TagRead
+from hoofwatch.store.tables.tags import TagReader
 from hoofwatch.workers.service import Service
 
 ROLE = Role.UPKEEP
 
 
 def run(service: Service) -> None:
-    for _ in service.ticks(5):
+    for _ in service.ticks(10):
         with service.database.read() as session:
-            due = session.scalar(
-                select(TagRead.id).where(TagRead.due_at <= service.clock()).limit(1)
-            )
-        if due:
+            needed = session.scalar(select(TagReader.id).limit(1))
+        if needed:
+            from hoofwatch.workers.roll_call import call_rolls
             from hoofwatch.workers.tags import pair_due_reads
 
             pair_due_reads(service)
+            call_rolls(service)
