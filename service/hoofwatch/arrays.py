@@ -1,6 +1,7 @@
 """Names for the array types, and the one way that kernels are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,8 +20,9 @@ def kernel(function: _Function) -> _Function:
     """Compile with numba. Kernels that call each other share a file, or the cache goes stale."""
     import numba  # here, so that the service can name these types without loading it
 
+    compiler = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")
     try:
-        compiled = numba.njit(cache=True, nogil=True, fastmath=True)(function)
+        compiled = compiler(cache=True)(function)
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
-        compiled = numba.njit(nogil=True, fastmath=True)(function)
+        compiled = compiler()(function)
     return cast(_Function, compiled)

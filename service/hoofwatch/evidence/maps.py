@@ -41,7 +41,7 @@ class Maps:
         return chances
 
     @cached_property
-    def for_particles(self) -> Floats:
+    def for_particles(self) -> Image:
         """(80, 128, 4), by COW, NEAR, HOOF and EDGE. The first two run from -1 to 1."""
         cow, near, hoof = self.chances
         hoof = hoof * (self.logits[HOOF] != 0)

@@ -13,10 +13,13 @@ from hoofwatch.arrays import Bools, Floats, Image, kernel
 from hoofwatch.evidence.picture import Box, Picture, resample
 
 _WIDTH = 320
-_DEVIATIONS, _NOISE = 2.5, 5.0  # an edge moves if it exceeds its mean by both together
-_RATE, _MOVING_RATE = 0.1, 0.01  # the second absorbs a gate left open, or a change of light
-_GRID = np.dstack(np.meshgrid(np.linspace(0.06, 0.94, 8), np.linspace(0.1, 0.9, 4))).reshape(-1, 2)
-_LEAST_PAN = 0.25  # pixels
+# An edge moves if it exceeds its mean by these deviations and this noise together. Where the
+# background has never been seen, as behind a cow who opens a clip, any strong edge may be moving.
+_DEVIATIONS, _NOISE, _UNKNOWN_NOISE = np.array([2.5, 5, 20], np.float32)
+# The slow rate absorbs a gate left open, or a change of light.
+_ONE, _RATE, _MOVING_RATE = np.array([1, 0.1, 0.01], np.float32)
+_GRID = np.dstack(np.meshgrid(np.linspace(0.06, 0.94, 6), np.linspace(0.1, 0.9, 3))).reshape(-1, 2)
+_LEAST_PAN = 0.1  # pixels; less is noise, and would add up to a drift
 _JOINING_SHARE, _LEAST_POINTS = 0.04, 60
 
 
@@ -25,8 +28,9 @@ class MovingEdges:
         self._size = picture.size_within(_WIDTH)
         self._zoom = self._size[0] / picture.size[0]
         self._previous = picture.grey(self._size)
-        # Mean, variance, and how often each pixel has been seen with no cow in front of it.
-        self._statistics: Image = np.zeros((*self._previous.shape, 3), np.float32)
+        # Mean, variance, and whether each pixel has been seen with no cow in front of it.
+        self._statistics: Image = np.zeros((3, *self._previous.shape), np.float32)
+        self._pan = np.zeros(2)
         self._edges = np.zeros(self._previous.shape, np.float32)
 
     def update(self, picture: Picture, cows: Sequence[Box]) -> None:
@@ -34,11 +38,14 @@ class MovingEdges:
         clear = np.ones(grey.shape, np.bool_)
         for left, top, right, bottom in np.maximum(np.multiply(cows, self._zoom), 0).astype(int):
             clear[top : bottom + 1, left : right + 1] = False
-        pan = camera_shift(self._previous, grey, clear)
-        if np.abs(pan).max() > _LEAST_PAN:
-            moved = np.column_stack([np.eye(2), pan])
-            self._statistics = cv2.warpAffine(self._statistics, moved, self._size)
-        _classify(*cv2.spatialGradient(grey), clear, self._statistics, self._edges)
+        self._pan += camera_shift(self._previous, grey, clear)
+        across, down = np.round(self._pan).astype(int).tolist()
+        if across or down:
+            self._pan -= (across, down)
+            self._statistics = _slid(self._statistics, across, down)
+        along_x, along_y = (gradient.ravel() for gradient in cv2.spatialGradient(grey))
+        statistics = self._statistics.reshape(3, -1)
+        _classify(along_x, along_y, clear.ravel(), statistics, self._edges.ravel())
         self._previous = grey
 
     def within(self, box: Box, size: tuple[int, int]) -> Floats:
@@ -48,7 +55,7 @@ class MovingEdges:
     def boxes(self) -> list[Box]:
         """Around each cluster of significant points: those in a straight run of three edges."""
         edges = self._edges.astype(np.uint8)
-        points = cv2.erode(edges, np.ones((1, 3))) | cv2.erode(edges, np.ones((3, 1)))
+        points = cv2.max(cv2.erode(edges, np.ones((1, 3))), cv2.erode(edges, np.ones((3, 1))))
         reach = 2 * round(_JOINING_SHARE * self._size[0] / 2) + 1
         count, clusters = cv2.connectedComponents(cv2.dilate(points, np.ones((reach, reach))))
         rows, columns = np.nonzero(points)
@@ -73,20 +80,32 @@ def camera_shift(before: Image, after: Image, clear: Bools) -> Floats:
         before, after, grid, grid.copy(), winSize=(11, 11), maxLevel=2, criteria=(3, 6, 0.05)
     )
     shifts = (moved - grid)[found.ravel() > 0]
-    return np.asarray(np.median(shifts, axis=0)) if len(shifts) >= 4 else np.zeros(2)
+    shift: Floats = np.sort(shifts, axis=0)[len(shifts) // 2] if len(shifts) >= 4 else np.zeros(2)
+    return shift * (np.abs(shift) > _LEAST_PAN)
+
+
+def _slid(image: Image, across: int, down: int) -> Image:
+    """Planes (n, height, width) moved by whole pixels, with zeros where nothing is known."""
+    height, width = image.shape[1:]
+    moved = np.zeros_like(image)
+    source = image[
+        :, max(0, -down) : max(0, height - down), max(0, -across) : max(0, width - across)
+    ]
+    moved[:, max(0, down) :, max(0, across) :][:, : source.shape[1], : source.shape[2]] = source
+    return moved
 
 
 @kernel
 def _classify(across: Image, down: Image, clear: Bools, statistics: Floats, edges: Floats) -> None:
-    for row in range(edges.shape[0]):
-        for column in range(edges.shape[1]):
-            strength = (abs(across[row, column]) + abs(down[row, column])) / 4
-            mean, variance = statistics[row, column, 0], statistics[row, column, 1]
-            seen, excess = statistics[row, column, 2], strength - mean
-            moving = excess > _NOISE and (excess - _NOISE) ** 2 > _DEVIATIONS**2 * variance
-            edges[row, column] = moving and (seen >= 0.5 or strength > 4 * _NOISE)
-            if clear[row, column]:
-                rate = 1.0 if seen < 0.5 else _MOVING_RATE if moving else _RATE
-                statistics[row, column, 0] += rate * excess
-                statistics[row, column, 1] += rate * (1 - rate) * excess**2 - rate * variance
-                statistics[row, column, 2] = 1
+    """All flat, and without branches, for vector instructions."""
+    means, variances, seen = statistics[0], statistics[1], statistics[2]
+    for pixel in range(len(edges)):
+        strength = np.float32(abs(across[pixel]) + abs(down[pixel])) * np.float32(0.25)
+        excess, known = strength - means[pixel], seen[pixel] > 0
+        beyond = excess - (_NOISE if known else _UNKNOWN_NOISE)
+        moving = (beyond > 0) & (beyond * beyond > _DEVIATIONS * _DEVIATIONS * variances[pixel])
+        edges[pixel] = moving
+        rate = ((_MOVING_RATE if moving else _RATE) if known else _ONE) * np.float32(clear[pixel])
+        means[pixel] += rate * excess
+        variances[pixel] += rate * ((_ONE - rate) * excess * excess - variances[pixel])
+        seen[pixel] += rate

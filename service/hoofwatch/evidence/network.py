@@ -27,20 +27,29 @@ class Sighting:
     rightwards: float  # the chance that she faces right
 
 
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    """On one thread."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    try:
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base
+        raise InputError(f"{path}: missing, or not an ONNX model") from error
+
+
 class Network:
-    """An ONNX model from a BGR picture to maps (channels, height, width), on one thread."""
+    """From a BGR picture to maps (channels, height, width)."""
 
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no other base
-            raise InputError(f"{path}: missing, or not an ONNX model") from error
+        self._session = open_session(path)
 
     def __call__(self, bgr: Image) -> Floats:
-        maps: Floats = self._session.run(None, {"bgr": bgr[None]})[0][0]
+        maps: Floats = self._session.run(None, as_input(bgr))[0][0]
         return maps
+
+
+def as_input(bgr: Image) -> dict[str, Image]:
+    return {"bgra": cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)[None]}
 
 
 def find_cows(finder: Network, picture: Picture) -> list[Sighting]:

@@ -21,7 +21,8 @@ OTHER_SIDE = np.array([3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8, 12, 13, 14, 15, 16]
 
 def mirrored(keypoints: Floats) -> Floats:
     """Reflect about x = 0. Left and right trade names, so the near legs stay near."""
-    return keypoints[..., OTHER_SIDE, :] * np.array([-1.0, 1.0])
+    reflected: Floats = keypoints[..., OTHER_SIDE, :] * np.array([-1.0, 1.0])
+    return reflected
 
 
 def back_length(keypoints: Floats) -> Floats:

@@ -39,7 +39,7 @@ class Sprite:
         if canvas.ndim == 2:
             np.maximum(target, alpha, out=target)
             return
-        behind = cv2.multiply(target, cv2.cvtColor(~alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
+        behind = cv2.multiply(target, cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2BGR), scale=1 / 255)
         target[:] = cv2.add(behind, cv2.cvtColor(part, cv2.COLOR_BGRA2BGR))
 
 

@@ -83,7 +83,7 @@ class Camera:
         self._grain = self._rng.normal(0, scene.noise, (height + 64, width, 3)).astype(np.int8)
 
     def film(self, walkers: Iterable[Walker]) -> Iterator[Shot]:
-        """Frames until the last cow has left. `walkers` come in order of starting, and may not end."""
+        """Frames until the last cow has left. `walkers` are in order, and may be endless."""
         waiting, present, last = iter(walkers), [], None
         coming, index, until_s = next(waiting, None), 0, _QUIET_END_S
         for tick in itertools.count():

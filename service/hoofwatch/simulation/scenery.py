@@ -12,7 +12,7 @@ _WALLS = [(165, 168, 170), (85, 120, 150), (70, 72, 75), (200, 205, 205), (75, 8
 
 
 def _colour(rng: np.random.Generator, choices: list[tuple[int, int, int]]) -> Image:
-    return (rng.choice(choices) * rng.uniform(0.75, 1.2) + rng.normal(0, 4, 3)).astype(np.float32)
+    return np.array(rng.choice(choices) * rng.uniform(0.75, 1.2) + rng.normal(0, 4, 3), np.float32)
 
 
 def draw_backdrop(rng: np.random.Generator, size: Size, ground_y: float, back: float) -> Image:
@@ -70,9 +70,11 @@ class Rails:
         self._colour = _colour(rng, [(165, 165, 160), (32, 34, 38), (60, 85, 115), (70, 110, 60)])
 
     def draw(self, picture: Image) -> None:
-        for ends in np.round(self._bars).astype(int).tolist():
+        for start, end in np.round(self._bars).astype(int).tolist():
             for tone, thickness in ((0.8, self._thickness), (1.15, max(1, self._thickness // 3))):
-                cv2.line(picture, *ends, (self._colour * tone).tolist(), thickness, cv2.LINE_AA)
+                cv2.line(
+                    picture, start, end, (self._colour * tone).tolist(), thickness, cv2.LINE_AA
+                )
 
 
 def cast_shadow(picture: Image, outline: Floats, ground: float, slant: float, depth: float) -> None:
@@ -98,8 +100,8 @@ class Person:
 
     def draw(self, picture: Image, feet: Floats, back: float, phase: float) -> None:
         def limb(start: Floats, end: Floats, width: float, colour: list[float]) -> None:
-            ends = (feet + np.array([start, end]) * back).astype(int).tolist()
-            cv2.line(picture, *ends, colour, max(1, round(width * back)), cv2.LINE_AA)
+            first, last = (feet + np.array([start, end]) * back).astype(int).tolist()
+            cv2.line(picture, first, last, colour, max(1, round(width * back)), cv2.LINE_AA)
 
         hip, shoulder, head = np.array([(0, -0.72), (0.02, -1.08), (0.04, -1.32)])
         swing = np.array([0.22 * np.sin(phase), 0])

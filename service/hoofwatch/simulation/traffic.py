@@ -31,7 +31,7 @@ class Entry:
 
 
 def drawn_entries(models: Path, rng: np.random.Generator, group: int = 10) -> Iterator[Entry]:
-    """Endless walks from the gait models, named for their mobility. The lamest of each group come last."""
+    """Endless drawn walks, named for their mobility. The lamest of each group come last."""
     numbers = itertools.count(1)
     while True:
         for mobility in sorted(number % 4 for number in range(group)):

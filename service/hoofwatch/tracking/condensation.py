@@ -44,7 +44,7 @@ class Dynamics(NamedTuple):
 
 
 def dynamics_of(emissions: Floats, advance_per_s: Floats, surprise: float) -> Dynamics:
-    """`surprise` is the share of poses drawn with no regard to the stride: a standing cow's, say."""
+    """`surprise` is the share of poses drawn with no regard to the stride: as when she stands."""
     mixed = (1 - surprise) * emissions + surprise / emissions.shape[-1]
     return Dynamics(mixed, np.cumsum(mixed, axis=-1), advance_per_s)
 
@@ -72,9 +72,8 @@ def step(
     """`frame` is (left, top, map pixels for each unit of place, tilt) of the evidence."""
     count = len(old.weights)
     parents = count - int(count * resampled_share)
-    chosen = _select(old.weights, parents, rng)
     new = Particles(np.empty_like(old.genes), np.empty_like(old.places), np.zeros(count))
-    new.genes[:parents], new.places[:parents] = old.genes[chosen], old.places[chosen]
+    _copy(old, _select(old.weights, parents, rng), new, 0)
     predict(new.genes[:parents], new.places[:parents], elapsed_s, dynamics, rng)
     fits = fitness(new.genes[:parents], new.places[:parents], probes, evidence, frame)
     log_weights = np.empty(count)
@@ -89,23 +88,28 @@ def step(
 @kernel
 def fitness(genes: Ints, places: Floats, probes: Probes, evidence: Floats, frame: Floats) -> Floats:
     """Log-likelihoods (particles, 3) of front legs, rear legs and body."""
-    height, width, _ = evidence.shape
-    fits = np.empty((len(genes), 3))
+    right, bottom = np.float32(evidence.shape[1] - 1), np.float32(evidence.shape[0] - 1)
+    row_step, values, zero = np.int32(4 * evidence.shape[1]), evidence.ravel(), np.float32(0)
+    for_build, for_pose, weights, channels, starts = probes
+    cos, sin = frame[2] * np.cos(frame[3]), frame[2] * np.sin(frame[3])
+    fits, cells = np.empty((len(genes), 3)), np.empty(len(channels), np.uint32)
     for particle in range(len(genes)):
         x0 = np.float32((places[particle, X] - frame[0]) * frame[2])
         y0 = np.float32((places[particle, Y] - frame[1]) * frame[2])
-        cos = np.float32(places[particle, SCALE] * frame[2] * np.cos(frame[3]))
-        sin = np.float32(places[particle, SCALE] * frame[2] * np.sin(frame[3]))
+        a, b = np.float32(places[particle, SCALE] * cos), np.float32(places[particle, SCALE] * sin)
         build = genes[particle, BUILD]
         for group in range(3):
-            pose, total = genes[particle, FRONT + group], np.float32(0)
-            for probe in range(probes.group_starts[group], probes.group_starts[group + 1]):
-                x = probes.for_build[build, probe, 0] + probes.for_pose[pose, probe, 0]
-                y = probes.for_build[build, probe, 1] + probes.for_pose[pose, probe, 1]
-                column = min(max(int(x0 + cos * x - sin * y), 0), width - 1)
-                row = min(max(int(y0 + sin * x + cos * y), 0), height - 1)
-                for channel in range(4):
-                    total += probes.weights[pose, probe, channel] * evidence[row, column, channel]
+            pose, total = genes[particle, FRONT + group], zero
+            # Unsigned indices need no test for wrapping round, so these loops vectorise.
+            first, stop = np.uint64(starts[group]), np.uint64(starts[group + 1])
+            for probe in range(first, stop):
+                x = for_build[build, 0, probe] + for_pose[pose, 0, probe]
+                y = for_build[build, 1, probe] + for_pose[pose, 1, probe]
+                column = np.int32(min(max(x0 + a * x - b * y, zero), right))
+                row = np.int32(min(max(y0 + b * x + a * y, zero), bottom))
+                cells[probe] = row * row_step + 4 * column + channels[probe]
+            for probe in range(first, stop):
+                total += weights[pose, probe] * values[cells[probe]]
             fits[particle, group] = total
     return fits
 
@@ -115,7 +119,7 @@ def predict(
     genes: Ints, places: Floats, elapsed_s: float, dynamics: Dynamics, rng: Generator
 ) -> None:
     gaits, states, streams, prototypes = dynamics.emissions.shape
-    root_s = np.sqrt(elapsed_s)
+    root_s, (_, cumulative, advance_per_s) = np.sqrt(elapsed_s), dynamics
     for particle in range(len(genes)):
         for axis in (X, Y, SCALE):
             drift = _DRIFT[axis] * root_s * places[particle, SCALE]
@@ -130,34 +134,30 @@ def predict(
         if rng.random() < _LOST_STEP_PER_S * elapsed_s:
             state = int(rng.random() * states)
         # A state lasts an exponential time, so the frame rate does not change the model.
-        remaining_s = elapsed_s * pace
-        while (remaining_s := remaining_s - _stay_s(dynamics, gait, state, rng)) > 0:
+        leaves_s = rng.standard_exponential() / advance_per_s[gait, state]
+        while leaves_s < elapsed_s * pace:
             state = (state + 1) % states
+            leaves_s += rng.standard_exponential() / advance_per_s[gait, state]
         genes[particle, GAIT], genes[particle, STATE] = gait, state
         for stream in range(streams):
             draw, prototype = rng.random(), 0
             for candidate in range(prototypes - 1):
-                prototype += dynamics.cumulative[gait, state, stream, candidate] < draw
+                prototype += cumulative[gait, state, stream, candidate] < draw
             genes[particle, FRONT + stream] = prototype
-
-
-@kernel
-def _stay_s(dynamics: Dynamics, gait: int, state: int, rng: Generator) -> float:
-    return float(rng.standard_exponential() / dynamics.advance_per_s[gait, state])
 
 
 @kernel
 def _breed(particles: Particles, fits: Floats, dynamics: Dynamics, rng: Generator) -> Floats:
     """Fill the rows after the parents. Returns a log-penalty for each child's borrowed parts.
 
-    Without the penalty a child could keep a gait model that never predicts the parts which it wears,
+    Without the penalty a child could keep a gait model that never predicts the parts it wears,
     and the models' shares would mean nothing.
     """
     genes, places, _ = particles
     parents, children = len(fits), len(genes) - len(fits)
     weights = normalised(fits.sum(axis=1))
     mothers, fathers = _select(weights, children, rng), _shuffled(weights, children, rng)
-    genes[parents:], places[parents:] = genes[mothers], places[mothers]
+    _copy(particles, mothers, particles, parents)
     genes[parents:, BUILD] = genes[:, BUILD][fathers]
     penalties = np.zeros(children)
     for stream in range(3):
@@ -175,6 +175,15 @@ def _breed(particles: Particles, fits: Floats, dynamics: Dynamics, rng: Generato
             deviation = abs(first - second) / 2 * rng.standard_normal()
             places[parents + child, axis] = (first + second) / 2 + deviation
     return penalties
+
+
+@kernel
+def _copy(source: Particles, chosen: Ints, target: Particles, first: int) -> None:
+    for row, original in enumerate(chosen):
+        for gene in range(source.genes.shape[1]):
+            target.genes[first + row, gene] = source.genes[original, gene]
+        for axis in range(source.places.shape[1]):
+            target.places[first + row, axis] = source.places[original, axis]
 
 
 @kernel

@@ -4,7 +4,7 @@ Its coordinates are the picture's pixels, with x negated for a cow who faces lef
 ever meets cows who face right.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ from hoofwatch.shape.raster import bounds_of, mask_of
 from hoofwatch.tracking import condensation
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.probes import build_probes
-from hoofwatch.tracking.refine import Fit, Prior, refine
+from hoofwatch.tracking.refine import LOG_SCALE, ORIGIN, TILT, Fit, Prior, refine
 
 _SURPRISE = 0.08
 _EDGES_ALONE_GAIN = 12.0
@@ -56,15 +56,15 @@ class Fitter:
         # Equations 7.1 to 7.3: place and scale from a box and the mean cow's size.
         scale = ((cow[2] - cow[0]) / (right - left) + (cow[3] - cow[1]) / (bottom - top)) / 2
         centre = np.add(cow[:2], cow[2:]) / 2 - scale * np.add((left, top), (right, bottom)) / 2
-        self.fit = Fit(searcher.model, np.zeros(MODES), centre, scale, 0.0)
-        self._usual = np.concatenate([self.fit.coefficients, [0.0, np.log(scale)]])
+        self.fit = Fit(searcher.model, np.array([*np.zeros(MODES), 0.0, np.log(scale), *centre]))
+        self._usual = self.fit.state.copy()
         self._steps = 0
         self._particles = self._scatter()
 
     def move(self, shift: Floats) -> None:
         """Carry the particles along with the cow's expected motion."""
         self._particles.places[:, :2] += shift
-        self.fit = replace(self.fit, origin=self.fit.origin + shift)
+        self.fit = self.fit.zoomed(1.0, shift)
 
     def settle(self, maps: Maps, crop: Box, near: Fit | None = None) -> Found:
         """Search with no knowledge of her pose: for a still, a new track, or one that was lost."""
@@ -88,9 +88,7 @@ class Fitter:
         """Learn her build and size from a fit that is trusted, and keep the particles around it."""
         self.fit = fit
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
-        now = np.concatenate([fit.coefficients, [fit.tilt, np.log(fit.scale)]])
-        self._usual += (now - self._usual) / self._steps
-        self._usual[-1] = now[-1]
+        self._usual += (fit.state - self._usual) / self._steps
         _, places, weights = self._particles
         places[:, :3] += 0.3 * (np.array([*fit.origin, fit.scale]) - weights @ places[:, :3])
 
@@ -106,7 +104,7 @@ class Fitter:
             self._searcher.dynamics,
             self._searcher.probes,
             maps.for_particles,
-            np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[-2]]),
+            np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[TILT]]),
             self._searcher.cues.resampled_share,
             self._rng,
         )
@@ -122,24 +120,23 @@ class Fitter:
             # What changes slowly has been refined before, to far better than any prototype.
             coefficients[BUILD], scale = self._usual[BUILD], self.fit.scale
             coefficients[CARRIAGE] = (coefficients + 3 * self.fit.coefficients)[CARRIAGE] / 4
-        return Fit(model, coefficients, np.array([x, y]), scale, self._usual[-2])
+        return Fit(model, np.append(coefficients, [self._usual[TILT], np.log(scale), x, y]))
 
-    def _prior(self, guess: Fit, zoom: float) -> Prior:
-        mean = np.concatenate([guess.coefficients, [guess.tilt, np.log(guess.scale * zoom)]])
-        spread = np.empty_like(mean)
+    def _prior(self, guess: Fit) -> Prior:
+        mean, spread = guess.state.copy(), np.empty_like(guess.state)
         mean[CARRIAGE], spread[CARRIAGE] = 0, _CARRIAGE_FREEDOM
         # A little doubt stays, so that a build learned from a bad start is unlearned.
         mean[BUILD], spread[BUILD] = 0.9 * self._usual[BUILD], 0.5 if self._steps > 3 else 1.0
         for legs in (FRONT, REAR):
             spread[legs] = _LEG_FREEDOM * guess.model.quantisation_error[legs]
-        spread[-2:] = (0.02, 0.015) if self._steps > 3 else (0.05, 0.1)
+        spread[TILT], spread[LOG_SCALE] = (0.02, 0.015) if self._steps > 3 else (0.05, 0.1)
+        spread[ORIGIN] = 0.1 * guess.scale
         return Prior(mean, spread)
 
     def _refined(self, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
         zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
-        guess = self._best_guess()
-        start, prior = guess.zoomed(zoom, -corner * zoom), self._prior(guess, zoom)
-        fit, outline = refine(start, prior, maps, reaches, self._searcher.cues)
+        guess = self._best_guess().zoomed(zoom, -corner * zoom)
+        fit, outline = refine(guess, self._prior(guess), maps, reaches, self._searcher.cues)
         genes, _, weights = self._particles
         return Found(
             fit.zoomed(1 / zoom, corner),
@@ -159,7 +156,7 @@ def _map_shift(fit: Fit, maps: Maps, crop: Box) -> Floats:
     was, now = (cv2.moments(mask.view(np.uint8)) for mask in (expected, maps.logits[COW] > 0))
     if min(was["m00"], now["m00"]) == 0:
         return np.zeros(2)
-    return np.array([now[m] / now["m00"] - was[m] / was["m00"] for m in ("m10", "m01")]) / zoom
+    return np.array([(now[m] / now["m00"] - was[m] / was["m00"]) / zoom for m in ("m10", "m01")])
 
 
 def _agreement(fit: Fit, maps: Maps) -> float:

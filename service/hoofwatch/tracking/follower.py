@@ -50,7 +50,7 @@ class Follower:
         self.restart(seen)
 
     def restart(self, seen: Sighting) -> None:
-        """Search afresh where the finder sees her: at first, after a loss, or when she has turned."""
+        """Search afresh where the finder sees her: at first, after a loss, or after a turn."""
         direction: Direction = "right" if seen.rightwards > 0.5 else "left"
         if direction != self.direction:
             self.direction, self._velocity, self._coat = direction, np.zeros(2), 0 * self._coat

@@ -32,7 +32,7 @@ _LEAST_FRAMES, _LEAST_SIGHTINGS = 5, 2
 
 
 class LaneTracker:
-    """`region` is a polygon in 0-1 picture coordinates. Cows whose feet are outside it are ignored."""
+    """`region` is a polygon in 0-1 picture coordinates. A cow's feet must be inside it."""
 
     def __init__(
         self,
@@ -76,7 +76,8 @@ class LaneTracker:
 
     def in_still(self, picture: Picture) -> list[Track]:
         """One track of one frame for each cow in a photograph, largest first."""
-        moment, tracks = Moment(Tick(0, 0.0, 0.0), picture, None), []
+        moment = Moment(Tick(0, 0.0, 0.0), picture, None)
+        tracks: list[Follower] = []
         for seen in self._worth_following(
             find_cows(self._finder, picture), picture, _STILL_IN_VIEW
         ):

@@ -9,7 +9,7 @@ import numpy as np
 from hoofwatch.arrays import Bools, Floats, Image, Ints, kernel
 from hoofwatch.evidence.maps import MAP_STRIDE
 
-OFFSETS = np.arange(-6, 6.01, 0.5)
+OFFSETS = np.arange(-5, 5.01, 0.5)
 _GRADIENT_UNIT = 12.0  # the change of grey level over a pixel that halves an edge's cost
 _COLOUR_GAIN = 1.5
 _COAT_SPREAD = 20.0  # the least spread of a colour group, in grey levels
@@ -18,26 +18,30 @@ _MAX_BEND = 3
 
 
 @kernel
-def sample(image: Floats, x: float, y: float) -> float:
-    """Bilinear interpolation in a 2-D array, whose border extends outwards."""
-    x = min(max(x - 0.5, 0.0), image.shape[1] - 1.001)
-    y = min(max(y - 0.5, 0.0), image.shape[0] - 1.001)
-    column, row = int(x), int(y)
-    right, down = x - column, y - row
-    upper = image[row, column] * (1 - right) + image[row, column + 1] * right
-    lower = image[row + 1, column] * (1 - right) + image[row + 1, column + 1] * right
+def _neighbours(x: float, y: float, width: int, height: int) -> tuple[int, float, float]:
+    """The number of the pixel above and left of a point, and the way from it to the next ones."""
+    x, y = min(max(x - 0.5, 0.0), width - 1.001), min(max(y - 0.5, 0.0), height - 1.001)
+    return int(y) * width + int(x), x - int(x), y - int(y)
+
+
+@kernel
+def _blend(flat: Image, at: int, step: int, row_step: int, right: float, down: float) -> float:
+    upper = flat[np.uint32(at)] * (1 - right) + flat[np.uint32(at + step)] * right
+    at += row_step
+    lower = flat[np.uint32(at)] * (1 - right) + flat[np.uint32(at + step)] * right
     return float(upper * (1 - down) + lower * down)
 
 
 @kernel
 def profiles(image: Floats, stride: float, points: Floats, normals: Floats, at: Floats) -> Floats:
     """A map's values (points, offsets) along each normal."""
-    values = np.empty((len(points), len(at)))
+    values, flat, width = np.empty((len(points), len(at))), image.ravel(), image.shape[1]
     for point in range(len(points)):
         for row in range(len(at)):
             x = points[point, 0] + at[row] * normals[point, 0]
             y = points[point, 1] + at[row] * normals[point, 1]
-            values[point, row] = sample(image, x / stride, y / stride)
+            cell, right, down = _neighbours(x / stride, y / stride, width, image.shape[0])
+            values[point, row] = _blend(flat, cell, 1, width, right, down)
     return values
 
 
@@ -63,9 +67,16 @@ def nearest_exits(logits: Floats, points: Floats, normals: Floats, reach: float)
 @kernel
 def colour_profiles(bgr: Image, points: Floats, normals: Floats) -> Floats:
     """(3, points, offsets)"""
-    colours = np.empty((3, len(points), len(OFFSETS)))
-    for channel in range(3):
-        colours[channel] = profiles(bgr[:, :, channel], 1.0, points, normals, OFFSETS)
+    colours, values, width = np.empty((3, len(points), len(OFFSETS))), bgr.ravel(), bgr.shape[1]
+    for point in range(len(points)):
+        for row in range(len(OFFSETS)):
+            x = points[point, 0] + OFFSETS[row] * normals[point, 0]
+            y = points[point, 1] + OFFSETS[row] * normals[point, 1]
+            at = _neighbours(x, y, bgr.shape[1], bgr.shape[0])
+            for channel in range(3):
+                colours[channel, point, row] = _blend(
+                    values, 3 * at[0] + channel, 3, 3 * width, at[1], at[2]
+                )
     return colours
 
 

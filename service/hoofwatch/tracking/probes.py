@@ -1,11 +1,13 @@
 """Where a particle looks at the evidence, and what it hopes to find there.
 
-A particle's log-likelihood is a weighted sum of map values at about 130 probes: the thesis's edge
+A particle's log-likelihood is a weighted sum of map values at about 150 probes: the thesis's edge
 fitness (7.1.3) on the outline, and the cow map just inside and outside it. The probes fall into
 three groups, for front legs, rear legs and body. A group depends on the build and on one other
 prototype, so every position can be looked up in a small table.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,28 +27,43 @@ _FREE_STATIONS = np.arange(1, topology.STATIONS)
 
 
 class Probes(NamedTuple):
-    for_build: Floats  # (prototypes, probes, 2), to be added to `for_pose`
-    for_pose: Floats  # (prototypes, probes, 2), by the prototype of each probe's own group
-    weights: Floats  # (prototypes, probes, 4), likewise
+    """Each probe reads one map. They lie along the last axis, for vector instructions."""
+
+    for_build: Floats  # (prototypes, 2, probes), to be added to `for_pose`
+    for_pose: Floats  # (prototypes, 2, probes), by the prototype of each probe's own group
+    weights: Floats  # (prototypes, probes), likewise
+    channels: Ints  # (probes,)
     group_starts: Ints  # front, rear, carriage, end
 
 
 def build_probes(model: ShapeModel, edge_gain: float = 1.0) -> Probes:
-    groups = [
-        (lambda shape: _leg_probes(shape, far=0, near=1), FRONT),
-        (lambda shape: _leg_probes(shape, far=2, near=3), REAR),
+    groups: list[tuple[Callable[[Floats], tuple[Floats, Floats]], slice]] = [
+        (partial(_leg_probes, far=0, near=1), FRONT),
+        (partial(_leg_probes, far=2, near=3), REAR),
         (_body_probes, CARRIAGE),
     ]
-    for_build, for_pose, weights = [], [], []
+    for_build, for_pose, weights, channels = [], [], [], []
     for probe, component in groups:
         builds = np.array([probe(shape)[0] for shape in model.prototype_shapes(BUILD)])
-        points, hopes = zip(*map(probe, model.prototype_shapes(component)), strict=True)
-        for_build.append(builds - probe(model.mean)[0])
-        for_pose.append(np.array(points))
-        weights.append(np.array(hopes) * np.where(np.arange(4) == EDGE, edge_gain, 1))
-    starts = np.cumsum([0, *(points.shape[1] for points in for_pose)])
-    tables = (np.concatenate(t, axis=1).astype(np.float32) for t in (for_build, for_pose, weights))
-    return Probes(next(tables), next(tables), next(tables), starts)
+        points, hopes = map(
+            np.array, zip(*map(probe, model.prototype_shapes(component)), strict=True)
+        )
+        point, channel = np.nonzero(hopes.any(axis=0))
+        for_build.append((builds - probe(model.mean)[0])[:, point].transpose(0, 2, 1))
+        for_pose.append(points[:, point].transpose(0, 2, 1))
+        weights.append(hopes[:, point, channel] * np.where(channel == EDGE, edge_gain, 1))
+        channels.append(channel)
+    return Probes(
+        _joined(for_build),
+        _joined(for_pose),
+        _joined(weights),
+        np.concatenate(channels).astype(np.int32),
+        np.cumsum([0, *map(len, channels)]),
+    )
+
+
+def _joined(tables: list[Floats]) -> Floats:
+    return np.ascontiguousarray(np.concatenate(tables, axis=-1), np.float32)
 
 
 def _body_probes(shape: Floats) -> tuple[Floats, Floats]:

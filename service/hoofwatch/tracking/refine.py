@@ -5,18 +5,20 @@ edges meet the evidence, held by a prior around that guess wherever the evidence
 Everything is in a crop's pixels.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats, kernel
 from hoofwatch.evidence.maps import COW, HOOF, MAP_STRIDE, Maps
 from hoofwatch.shape import topology
-from hoofwatch.shape.model import ShapeModel
+from hoofwatch.shape.model import MODES, ShapeModel
 from hoofwatch.shape.skeleton import HOOVES
 from hoofwatch.tracking import measurement
 from hoofwatch.tracking.cues import Cues
+
+TILT, LOG_SCALE, ORIGIN = MODES, MODES + 1, slice(MODES + 2, MODES + 4)
 
 # Lengths are in back lengths.
 _EDGE_ERROR = np.full(topology.LANDMARKS.stop, 0.014)
@@ -29,37 +31,31 @@ _NEAREST_LANDMARK = np.roll(np.repeat(np.arange(topology.LANDMARKS.stop), topolo
 _MAP_WEIGHT, _COAT_WEIGHT, _GRADIENT_WEIGHT, _STRAY_WEIGHT = 1.0, 0.1, 1.0, 0.004
 
 
-@dataclass(frozen=True)
 class Fit:
     """A shape from the model, placed in a picture."""
 
-    model: ShapeModel
-    coefficients: Floats
-    origin: Floats  # (2,)
-    scale: float  # pixels in a back length
-    tilt: float  # radians, clockwise
-
-    @cached_property
-    def rotation(self) -> Floats:
-        cos, sin = np.cos(self.tilt), np.sin(self.tilt)
-        return np.array([[cos, sin], [-sin, cos]])
-
-    @cached_property
-    def unplaced(self) -> Floats:
-        return self.model.shape(self.coefficients)
-
-    @cached_property
-    def shape(self) -> Floats:
-        shape: Floats = self.unplaced @ (self.scale * self.rotation) + self.origin
-        return shape
+    def __init__(self, model: ShapeModel, state: Floats) -> None:
+        self.model = model
+        self.state = state  # the coefficients, then TILT (radians, clockwise), LOG_SCALE, x and y
+        self.coefficients, self.origin = state[:MODES], state[ORIGIN]
+        self.scale = math.exp(state[LOG_SCALE])  # pixels in a back length
+        self.unplaced, self.shape = _shapes(model.mean, model.flat_modes, state)
 
     def zoomed(self, zoom: float, shift: Floats) -> "Fit":
-        return replace(self, origin=self.origin * zoom + shift, scale=self.scale * zoom)
+        state = self.state.copy()
+        state[ORIGIN] = self.origin * zoom + shift
+        state[LOG_SCALE] += math.log(zoom)
+        return Fit(self.model, state)
+
+    def in_body_frame(self, points: Floats) -> Floats:
+        cos, sin = math.cos(self.state[TILT]), math.sin(self.state[TILT])
+        upright: Floats = (points - self.origin) @ np.array([[cos, -sin], [sin, cos]])
+        return upright / self.scale
 
 
 @dataclass(frozen=True)
 class Prior:
-    """A Gaussian over the coefficients, then the tilt, then the logarithm of the scale."""
+    """A Gaussian over a fit's state."""
 
     mean: Floats
     spread: Floats
@@ -93,7 +89,7 @@ def seen_points(fit: Fit) -> Bools:
 
 
 def path_offsets(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
-    """How far along each normal the edge lies, by the cheapest path; huge where none can be seen."""
+    """How far along each normal the edge lies, by the cheapest path; huge where none is seen."""
 
     def along(image: Floats) -> Floats:
         return measurement.profiles(image, MAP_STRIDE, outline, normals, measurement.OFFSETS)
@@ -118,48 +114,92 @@ def _moved(
     fit: Fit, prior: Prior, maps: Maps, normals: Floats, offsets: Floats, reach: float
 ) -> Fit:
     """One Gauss-Newton step towards edges at `offsets` along the normals, and towards hooves."""
-    to_hooves, found = _hoof_offsets(maps.chances[HOOF], fit.shape[_HOOF_POINTS], fit.scale)
-    offsets = offsets / fit.scale
-    # An edge far from where it was expected may be some other edge, so it counts for less.
-    edge_weights = (np.abs(offsets) < 1) / (_EDGE_ERROR * np.hypot(1, offsets / (0.4 * reach)))
-    weights = np.concatenate([edge_weights, np.repeat(found / _HOOF_ERROR, 2)])
-    rows = _jacobian(
-        fit.model.modes,
-        fit.unplaced,
-        np.concatenate([np.arange(len(offsets)), np.repeat(_HOOF_POINTS, 2)]),
-        np.concatenate([normals, np.tile(np.eye(2), (4, 1))]) @ fit.rotation.T * weights[:, None],
-    )
-    wanted = np.concatenate([offsets, to_hooves.ravel() / fit.scale]) * weights
-    now = np.concatenate([fit.coefficients, [fit.tilt, np.log(fit.scale)]])
-    stiffness = np.concatenate([prior.spread**-2, [100.0, 100.0]])
-    pull = stiffness * np.concatenate([prior.mean - now, [0, 0]])
-    change = np.linalg.solve(rows.T @ rows + np.diag(stiffness), rows.T @ wanted + pull)
-    return Fit(
-        fit.model,
-        fit.coefficients + change[:-4],
-        fit.origin + fit.scale * change[-2:] @ fit.rotation,
-        fit.scale * float(np.exp(change[-3])),
-        fit.tilt + float(change[-4]),
-    )
+    hooves = maps.chances[HOOF]
+    rows = _constraints(fit.model.modes, fit.state, fit.shape, normals, offsets, hooves, reach)
+    return Fit(fit.model, _most_likely(rows, fit.state, prior.mean, prior.spread))
 
 
 @kernel
-def _jacobian(modes: Floats, shape: Floats, points: Floats, directions: Floats) -> Floats:
-    """How far each point moves in its direction for each mode, tilt, scale, x and y."""
-    rows = np.empty((len(points), len(modes) + 4))
-    for row, point in enumerate(points):
-        across, down = directions[row, 0], directions[row, 1]
-        for mode in range(len(modes)):
-            rows[row, mode] = across * modes[mode, point, 0] + down * modes[mode, point, 1]
-        rows[row, -4] = down * shape[point, 0] - across * shape[point, 1]
-        rows[row, -3] = across * shape[point, 0] + down * shape[point, 1]
-        rows[row, -2], rows[row, -1] = across, down
-    return rows
+def _shapes(mean: Floats, flat_modes: Floats, state: Floats) -> tuple[Floats, Floats]:
+    unplaced = mean.copy()
+    flat = unplaced.ravel()
+    for mode in range(MODES):
+        for value in range(len(flat)):
+            flat[value] += state[mode] * flat_modes[mode, value]
+    scale, placed = np.exp(state[LOG_SCALE]), np.empty_like(unplaced)
+    cos, sin = scale * np.cos(state[TILT]), scale * np.sin(state[TILT])
+    for point in range(len(mean)):
+        placed[point, 0] = state[-2] + cos * unplaced[point, 0] - sin * unplaced[point, 1]
+        placed[point, 1] = state[-1] + sin * unplaced[point, 0] + cos * unplaced[point, 1]
+    return unplaced, placed
+
+
+@kernel
+def _constraints(
+    modes: Floats,
+    state: Floats,
+    shape: Floats,
+    normals: Floats,
+    offsets: Floats,
+    hoof_chances: Floats,
+    reach: float,
+) -> Floats:
+    """A column for each edge and hoof axis: how each part of the state moves it, and last how far
+    it should move, all in units of its expected error."""
+    scale = np.exp(state[LOG_SCALE])
+    cos, sin = scale * np.cos(state[TILT]), scale * np.sin(state[TILT])
+    to_hooves, found = _hoof_offsets(hoof_chances, shape[_HOOF_POINTS], scale)
+    columns = np.empty((len(state) + 1, len(offsets) + 8))
+    for column in range(columns.shape[1]):
+        if column < len(offsets):
+            point, offset, x, y = column, offsets[column], normals[column, 0], normals[column, 1]
+            # An edge far from where it was expected may be some other edge, so it counts for less.
+            doubt = np.sqrt(1 + (offset / (0.4 * reach * scale)) ** 2)
+            weight = (abs(offset) < scale) / (_EDGE_ERROR[point] * scale * doubt)
+        else:
+            hoof, y = divmod(column - len(offsets), 2)
+            point, offset, x = _HOOF_POINTS[hoof], to_hooves[hoof, int(y)], 1 - y
+            weight = found[hoof] / (_HOOF_ERROR * scale)
+        x, y = x * weight, y * weight
+        along, down = cos * x + sin * y, cos * y - sin * x
+        for mode in range(MODES):
+            columns[mode, column] = along * modes[mode, point, 0] + down * modes[mode, point, 1]
+        arm_x, arm_y = shape[point, 0] - state[-2], shape[point, 1] - state[-1]
+        columns[TILT, column], columns[LOG_SCALE, column] = (
+            y * arm_x - x * arm_y,
+            x * arm_x + y * arm_y,
+        )
+        columns[-3, column], columns[-2, column], columns[-1, column] = x, y, offset * weight
+    return columns
+
+
+@kernel
+def _most_likely(constraints: Floats, state: Floats, mean: Floats, spread: Floats) -> Floats:
+    """Least squares with a prior, by Cholesky factors. The right-hand side is the last row."""
+    size = len(state)
+    lower = np.zeros((size + 1, size))
+    for row in range(size + 1):
+        for column in range(min(row + 1, size)):
+            total = spread[column] ** -2 * (row == column)
+            if row == size:
+                total = (mean[column] - state[column]) / spread[column] ** 2
+            for each in range(constraints.shape[1]):
+                total += constraints[row, each] * constraints[column, each]
+            for each in range(column):
+                total -= lower[row, each] * lower[column, each]
+            lower[row, column] = np.sqrt(total) if row == column else total / lower[column, column]
+    change = lower[size]
+    for row in range(size - 1, -1, -1):
+        change[row] /= lower[row, row]
+        for each in range(row):
+            change[each] -= change[row] * lower[row, each]
+    moved: Floats = state + change
+    return moved
 
 
 @kernel
 def _hoof_offsets(chances: Floats, hooves: Floats, scale: float) -> tuple[Floats, Floats]:
-    """From each hoof to the centre of the hoof map nearest to it, and how clear that is (0 to 1)."""
+    """From each hoof to the centre of the hoof map nearest to it, and how clear it is (0-1)."""
     offsets, masses = np.zeros((4, 2)), np.zeros(4)
     places, reach = hooves / MAP_STRIDE, _HOOF_REACH * scale / MAP_STRIDE
     for hoof in range(4):

@@ -10,7 +10,7 @@ import numpy as np
 from hoofwatch.arrays import Floats
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.shape import topology
-from hoofwatch.shape.skeleton import KEYPOINTS
+from hoofwatch.shape.skeleton import KEYPOINTS, MID_BACK
 from hoofwatch.shape.view import View
 
 Direction = Literal["left", "right"]
@@ -68,7 +68,7 @@ class Track:
     frames: deque[TrackedFrame] = field(default_factory=lambda: deque(maxlen=_MAX_FRAMES))
     ticks: deque[Tick] = field(default_factory=lambda: deque(maxlen=_MAX_TICKS))
     views: list[tuple[float, View]] = field(default_factory=list)  # with their times
-    best: tuple[float, Picture, TrackedFrame] | None = None  # quality first
+    best: tuple[float, Picture, TrackedFrame] | None = None  # for her portrait; its merit first
 
     @property
     def direction(self) -> Direction:
@@ -79,8 +79,9 @@ class Track:
     def offer_view(self, view: View, picture: Picture) -> None:
         """Keep a few good views of the latest frame's kind, spread over the pass."""
         frame = self.frames[-1]
-        if self.best is None or view.quality > self.best[0]:
-            self.best = view.quality, picture, frame
+        off_centre = abs(frame.keypoints[MID_BACK, 0] / picture.size[0] - 0.5)
+        if self.best is None or view.quality - off_centre > self.best[0]:
+            self.best = view.quality - off_centre, picture, frame
         if self.views and frame.time_s - self.views[-1][0] < _VIEW_INTERVAL_S:
             if view.quality > self.views[-1][1].quality:
                 self.views[-1] = self.views[-1][0], view

@@ -11,7 +11,7 @@ from hoofwatch.evidence.maps import CROP_SIZE
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 _ENCODER_WIDTHS = (128, 96, 64, 32)  # at strides 32, 16, 8 and 4
-_BGR_MEAN, _BGR_SPREAD = (104.0, 116.0, 124.0), 57.5
+_GREY_MEAN, _GREY_SPREAD = 115.0, 57.5
 
 
 def _block(inputs: int, outputs: int, size: int) -> nn.Module:
@@ -20,13 +20,15 @@ def _block(inputs: int, outputs: int, size: int) -> nn.Module:
 
 
 class CowNet(nn.Module):  # type: ignore[misc]
-    """From BGR pictures (n, height, width, 3), 0 to 255, to maps (n, channels, rows, columns)."""
+    """From BGRA pictures (n, height, width, 4), 0 to 255, to maps (n, channels, rows, columns)."""
 
     def __init__(self, widths: tuple[int, ...], head: nn.Module, centred: bool) -> None:
         super().__init__()
         encoder = timm.create_model(ENCODER, pretrained=True)
         self.stem = nn.Sequential(encoder.conv_stem, encoder.bn1)
-        self.stem[0].weight.data = self.stem[0].weight.data.flip(1)  # from RGB to BGR
+        # From RGB to BGRA: the fast 8-bit convolutions need input channels in fours.
+        bgr_weights = encoder.conv_stem.weight.data.flip(1)
+        encoder.conv_stem.weight = nn.Parameter(nn.functional.pad(bgr_weights, (0, 0, 0, 0, 0, 1)))
         self.stages = encoder.blocks[: len(_ENCODER_WIDTHS)]
         deeper = (_ENCODER_WIDTHS[0], *widths[:-1])
         self.ups = nn.ModuleList(_block(a, b, 1) for a, b in zip(deeper, widths, strict=True))
@@ -37,10 +39,9 @@ class CowNet(nn.Module):  # type: ignore[misc]
         # The mapper must map the cow in the middle and no other, so it is told where it is looking.
         places = (CROP_SIZE[1] // 16, CROP_SIZE[0] // 16) if centred else (1, 1)
         self.place = nn.Parameter(torch.zeros(1, _ENCODER_WIDTHS[1], *places))
-        self.register_buffer("mean", torch.tensor(_BGR_MEAN).view(1, 3, 1, 1))
 
-    def forward(self, bgr: Tensor) -> Tensor:
-        maps = self.stem((bgr.permute(0, 3, 1, 2).float() - self.mean) / _BGR_SPREAD)
+    def forward(self, bgra: Tensor) -> Tensor:
+        maps = self.stem(((bgra.float() - _GREY_MEAN) / _GREY_SPREAD).permute(0, 3, 1, 2))
         finer = []
         for stage in self.stages[:-1]:
             maps = stage(maps)
@@ -52,7 +53,8 @@ class CowNet(nn.Module):  # type: ignore[misc]
 
 
 def new_mapper() -> CowNet:
-    head = nn.Sequential(nn.Conv2d(32, 3 * 4, 3, padding=1), nn.PixelShuffle(2))
+    """Its fourth map is unused: sixteen outputs run faster than twelve."""
+    head = nn.Sequential(nn.Conv2d(32, 4 * 4, 3, padding=1), nn.PixelShuffle(2))
     return CowNet((64, 48, 32), head, centred=True)
 
 

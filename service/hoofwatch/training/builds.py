@@ -16,8 +16,11 @@ from hoofwatch.evidence.picture import resample
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
+from hoofwatch.shape.polygon import contour_of, evenly_spaced
 from hoofwatch.shape.raster import box_of
 from hoofwatch.shape.rig import REST_POSE, SEED_BUILD, Build, pose_shapes, stature_of
+from hoofwatch.shape.seed_fit import fit_seed
+from hoofwatch.shape.seeds import Seeder
 from hoofwatch.shape.skeleton import KNEES
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
@@ -26,6 +29,8 @@ from hoofwatch.training.shape_model import Poses, learn_shape_model
 ROUNDS = 3
 SIDE_ON_AGREEMENT = 0.86
 _COPIES = 400
+_SEEDS, _SEED_CANDIDATES, _TYPICAL_SHARE = 3, 50, 0.85
+_CONTOUR_POINTS = 1024
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,37 @@ def fit_mask(searcher: Searcher, mask: Bools, rng: np.random.Generator) -> MaskF
     return MaskFit(fits[1], False, mask[:, ::-1])
 
 
+def seed_model(poses: Poses, rng: np.random.Generator) -> ShapeModel:
+    """A shape model that has seen no real cow."""
+    return learn_shape_model(poses, _loosened([SEED_BUILD], 1.0, rng), rng)
+
+
+def typical(masks: Sequence[Bools]) -> list[Bools]:
+    """Leave out the masks that no seed fits well: they are broken, or of a cow half turned."""
+    contours = [contour_of(mask) for mask in masks]
+    sample = Seeder(contours[:: 1 + len(contours) // _SEED_CANDIDATES])
+    seeds = sample.settle(sample.choose(_SEEDS), simplify=True).seeds
+    scores = Seeder(contours).group(seeds).scores
+    worst = np.quantile(scores, _TYPICAL_SHARE)
+    return [mask for mask, score in zip(masks, scores, strict=True) if score <= worst]
+
+
 def learn_builds(
-    masks: Sequence[Bools], poses: Poses, gait: GaitModels, rng: np.random.Generator
+    model: ShapeModel,
+    masks: Sequence[Bools],
+    poses: Poses,
+    gait: GaitModels,
+    rng: np.random.Generator,
+    keep_old: bool = False,
 ) -> ShapeModel:
-    model = learn_shape_model(poses, _loosened([SEED_BUILD], 1.0, rng), rng)
+    """`masks` are of side-on cows that face right. `keep_old` mixes in as many of the model's."""
+    masks = typical(masks)
+    old = [model.draw_build(rng) for _ in masks if keep_old]
     for _ in range(ROUNDS):
         searcher = Searcher(model, gait, Cues())
-        fits = [fit_mask(searcher, mask, rng) for mask in masks]
+        fits = [MaskFit(_fit_facing_right(searcher, mask, rng), True, mask) for mask in masks]
         builds = builds_of([fit for fit in fits if fit.found.agreement > SIDE_ON_AGREEMENT])
-        model = learn_shape_model(poses, _loosened(builds, 0.4, rng), rng)
+        model = learn_shape_model(poses, _loosened(old + builds, 0.4, rng), rng)
     return model
 
 
@@ -72,11 +99,18 @@ def builds_of(fits: Sequence[MaskFit]) -> list[Build]:
 def _build_of(fitted: MaskFit) -> Build:
     """The build that gives the fitted outline in the fitted pose."""
     fit = fitted.found.fit
-    seen = (fitted.found.outline[:: topology.DENSITY] - fit.origin) @ fit.rotation.T / fit.scale
+    outline = fit.in_body_frame(fitted.found.outline)
     pose, usual = fit.unplaced[topology.JOINTS], Build.from_vector(fit.model.build_mean)
     stature = stature_of(pose)
     expected = pose_shapes(pose[None], usual, stature)[0, topology.LANDMARKS]
+    seen = outline[:: topology.DENSITY].copy()
+    # The seed is the usual cow in this pose, and the fit score slides its landmarks into place.
+    contour = evenly_spaced(topology.polygons_of(outline)[0], _CONTOUR_POINTS)
+    seen[topology.BODY] = fit_seed(expected[topology.BODY], contour).landmarks
     body = usual.body + (seen - expected)[topology.BODY] / (1, stature)
+    # Nothing holds the belly where legs hide it, and round by round it would sink.
+    hidden = topology.hidden_landmarks(expected, 0.03)[topology.BODY]
+    body[hidden, 1] = np.minimum(body[hidden, 1], topology.SEED_BODY[hidden, 1])
     wider = ((seen - expected) * topology.normals_of(expected)).sum(axis=1)[topology.BODY.stop :]
     edges = wider.reshape(2, 2, 2, topology.STATIONS).mean(axis=1)
     # Only width is the leg's own: both edges moving one way is an error in the pose.

@@ -76,7 +76,7 @@ class Collage:
         else:
             canvas = self._background(CROP_SIZE, placed.box[1, 1], 95)
             self._neighbours(canvas, placed, 0.3, 0.35)
-            if rng.random() < 0.06:
+            if rng.random() < 0.1:
                 cover[:], placed = (
                     0,
                     replace(placed, figure=replace(figure, hooves=None, sides=None)),
@@ -85,8 +85,11 @@ class Collage:
                 self._paste(canvas, placed)
         self._neighbours(canvas, placed, 0.12, 0.7)
         self._clutter(canvas, placed.box[1, 1], 95)
-        if rng.random() < 0.25:
+        if rng.random() < 0.18:
             seen[:, :: rng.choice([-1, 1])][:, : rng.integers(10, 130)] = False
+        if rng.random() < (0.08 if cover.any() else 0.5):
+            top, left, bottom, right = rng.integers(1, 30, 4)
+            seen[:top] = seen[:, :left] = seen[-bottom:] = seen[:, -right:] = False
         canvas = self._filmed(canvas)
         canvas[~seen] = _OUTSIDE
         cow = np.where(seen, np.minimum(cover, UNKNOWN - 1), UNKNOWN).astype(np.uint8)
@@ -184,25 +187,33 @@ class Collage:
 
     def _paste(self, canvas: Image, cow: Placed) -> None:
         rng, size = self._rng, (canvas.shape[1], canvas.shape[0])
-        if rng.random() < 0.6:
-            (left, top), (right, bottom) = cow.box
-            slab = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
-            scenery.cast_shadow(canvas, slab, bottom, rng.uniform(-0.6, 0.6), rng.uniform(0.1, 0.6))
+        cover = cow.warp(cow.figure.cover, size).astype(np.float32) / 255
+        if rng.random() < 0.7:
+            _cast_silhouette(canvas, cover, cow.box[1, 1] - 0.04 * np.ptp(cow.box[:, 1]), rng)
         lit = cv2.convertScaleAbs(
             cow.warp(cow.figure.bgr, size), alpha=min(rng.uniform(0.35, 1.5), 1.1)
         )
-        cover = cow.warp(cow.figure.cover, size).astype(np.float32) / 255
         canvas[:] = cv2.blendLinear(lit, canvas, cover, 1 - cover)
 
     def _background(self, size: Size, ground: float, back: float) -> Image:
+        canvas = self._scenery(size, ground, back)
+        if self._rng.random() < 0.2:
+            _draw_thing(canvas, self._rng)
+        return canvas
+
+    def _scenery(self, size: Size, ground: float, back: float) -> Image:
         rng = self._rng
+        if rng.random() < 0.08:
+            mottle = coats.noise(rng, size, 90, 20, 2)[..., None] * rng.uniform(0, 0.15)
+            colour = rng.uniform(15, 230) + rng.normal(0, 6, 3)
+            return np.clip(colour * (1 + mottle), 0, 255).astype(np.uint8)
         if rng.random() < 0.35:
             return scenery.draw_backdrop(rng, size, ground, back)
         number = int(rng.integers(len(self._photos)))
         if number not in self._empty:
             self._empty[number] = without_cows(self._photos[number])
         empty = self._empty[number][:: rng.choice([1, 1, 1, -1]), :: rng.choice([-1, 1])]
-        height, width = (rng.uniform(0.35, 1) * np.array(empty.shape[:2])).astype(int)
+        height, width = (rng.uniform(0.2, 1) * np.array(empty.shape[:2])).astype(int)
         top, left = rng.integers(np.array(empty.shape[:2]) - (height, width) + 1)
         return cv2.resize(empty[top : top + height, left : left + width], size)
 
@@ -224,6 +235,28 @@ class Collage:
             ".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 98))]
         )
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+
+
+def _cast_silhouette(canvas: Image, cover: Image, ground: float, rng: np.random.Generator) -> None:
+    """A shadow with legs of its own, as the sun casts it."""
+    slant, squash = rng.uniform(-0.8, 0.8), rng.uniform(0.08, 0.45) * rng.choice([1, 1, -1])
+    to_floor = np.array([[1, slant, -slant * ground], [0, squash, (1 - squash) * ground]])
+    shadow = cv2.warpAffine(cover, to_floor, cover.shape[::-1])
+    shadow = cv2.GaussianBlur(shadow, (9, 9), rng.uniform(0.4, 3)) * rng.uniform(0.15, 0.8)
+    canvas[:] = canvas * (1 - shadow[..., None])
+
+
+def _draw_thing(canvas: Image, rng: np.random.Generator) -> None:
+    """Something of a cow's size and colours that is no cow: a vehicle, a trough, a bale."""
+    size = np.array(canvas.shape[1::-1])
+    centre, reach = rng.uniform(0.1, 0.9, 2) * size, rng.uniform(0.08, 0.35, 2) * size
+    for part in range(rng.integers(2, 7)):
+        corners = centre + reach * (rng.uniform(-1, 1, (12, 2)) / (1 + (part > 0)))
+        corners += (part > 0) * reach * rng.uniform(-0.6, 0.6, 2)
+        colour = rng.choice([20, 40, 130, 230]) + rng.normal(0, rng.choice([3, 50]), 3)
+        cv2.fillConvexPoly(
+            canvas, cv2.convexHull(corners.astype(np.int32)), colour.tolist(), cv2.LINE_AA
+        )
 
 
 def _leg_targets(cow: Placed, seen: Image) -> Image:

@@ -64,7 +64,7 @@ def without_cows(photo: Photo) -> Image:
     empty = photo.bgr.copy()
     hole = np.zeros(empty.shape[:2], np.uint8)
     for figure in photo.figures:
-        hole |= cv2.dilate(figure.cover, np.ones((15, 15), np.uint8))
+        np.maximum(hole, cv2.dilate(figure.cover, np.ones((15, 15), np.uint8)), out=hole)
     for row, covered in zip(empty, hole > 0, strict=True):
         clear = np.flatnonzero(~covered)
         there_and_back = np.concatenate([clear, clear[::-1]])
@@ -101,14 +101,14 @@ def simulated_figure(
 
 def any_coat(photos: Sequence[Photo], rng: np.random.Generator) -> Image:
     """A made-up coat of any breed, or the flank of a real cow spread over the whole body."""
-    cows = [figure for figure in photos[rng.integers(len(photos))].figures if figure.facing]
+    cows = [figure for figure in photos[int(rng.integers(len(photos)))].figures if figure.facing]
     if cows and rng.random() < 0.5:
         left, top, right, bottom = cows[0].box
         rows = slice(int(0.9 * top + 0.1 * bottom), int(0.55 * top + 0.45 * bottom) + 1)
         flank = cows[0].bgr[rows, int(left) : int(right) + 1][:, :: cows[0].facing]
         flank = flank[:, flank.shape[1] // 8 : 2 * flank.shape[1] // 3 + 1]
         middle = cv2.resize(flank, (coats.COAT_SIZE[0] - 150, coats.COAT_SIZE[1] - 120))
-        return cv2.copyMakeBorder(middle, 25, 95, 35, 115, cv2.BORDER_REFLECT)
+        return np.asarray(cv2.copyMakeBorder(middle, 25, 95, 35, 115, cv2.BORDER_REFLECT))
     colour = [coats.BLACK, coats.RED, coats.FAWN, (14, 13, 14)][
         rng.choice(4, p=[0.6, 0.12, 0.1, 0.18])
     ]

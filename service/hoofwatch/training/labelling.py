@@ -27,13 +27,14 @@ class Labeller:
         self._segmenter_input = Sam2Processor.from_pretrained(SEGMENTER)
         self._segmenter = Sam2Model.from_pretrained(SEGMENTER).eval()
 
-    @torch.inference_mode()
     def label(self, bgr: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Return (height, width): 0 for background and 1, 2, ... for the cows, largest first."""
         rgb = np.ascontiguousarray(bgr[..., ::-1])
         labels = np.zeros(rgb.shape[:2], np.uint8)
-        boxes = self._boxes(rgb)
-        for mask in sorted(self._masks(rgb, boxes) if boxes else [], key=np.sum, reverse=True):
+        with torch.inference_mode():
+            boxes = self._boxes(rgb)
+            masks = self._masks(rgb, boxes) if boxes else []
+        for mask in sorted(masks, key=np.sum, reverse=True):
             if mask.any() and (labels[mask] > 0).mean() < MAX_SHARED_AREA:
                 labels[mask & (labels == 0)] = labels.max() + 1
         return labels

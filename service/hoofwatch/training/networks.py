@@ -1,6 +1,5 @@
 """Trains the finder and the mapper, on a GPU if there is one."""
 
-import itertools
 import logging
 import math
 import os
@@ -19,7 +18,7 @@ from hoofwatch.evidence.maps import CROP_SIZE, MAP_STRIDE
 from hoofwatch.evidence.network import FINDER_FILE, FINDER_SIZE, MAPPER_FILE
 from hoofwatch.training.architecture import CowNet, new_finder, new_mapper
 from hoofwatch.training.collage import UNKNOWN, Collage
-from hoofwatch.training.onnx_files import export, restore
+from hoofwatch.training.onnx_files import export, restore, trained_file
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ _ON_GPU = torch.cuda.is_available()
 _DEVICE = torch.device("cuda" if _ON_GPU else "cpu")
 _BATCH, _POOL = (96, 16_000) if _ON_GPU else (16, 2_000)
 _FRESH = 8  # new pictures for each step; the rest of a batch is older ones under a new light
-_LEARNING_RATE, _ADAPTING_RATE = 2e-3, 2e-4
+_LEARNING_RATE, _ADAPTING_RATE = 2e-3, 1e-3 if _ON_GPU else 1e-4
 _EDGE_EMPHASIS = 4.0
 
 
@@ -79,13 +78,15 @@ def train_networks(
     cv2.setNumThreads(1)  # a forked worker would wait for ever on its parent's thread pool
     torch.backends.cudnn.benchmark = True
     nets = {MAPPER_FILE: new_mapper(), FINDER_FILE: new_finder()}
-    for name, net in nets.items() if start else ():
-        restore(net, (start or out) / name)
+    if start:
+        for name, net in nets.items():
+            restore(net, trained_file(start, name))
     students = _Student(nets[MAPPER_FILE], _mapper_loss), _Student(nets[FINDER_FILE], _finder_loss)
     workers = max(1, len(os.sched_getaffinity(0)) - 1)
     batches = DataLoader(_Pictures(collage), _FRESH, num_workers=workers, pin_memory=_ON_GPU)
-    began = time.monotonic()
-    for step, fresh in zip(itertools.count(), batches):
+    for step, fresh in enumerate(batches):
+        if step <= 1:  # the first step tunes the kernels, which can take most of a minute
+            began = time.monotonic()
         done = (time.monotonic() - began) / (60 * minutes)
         if done >= 1:
             break
@@ -94,15 +95,13 @@ def train_networks(
         losses = [student.learn(part, rate) for student, part in zip(students, fresh, strict=True)]
         if step % 500 == 0:
             log.info("%3.0f%%: step %d, mapper %.3f, finder %.3f", 100 * done, step, *losses)
-    export(nets[MAPPER_FILE], CROP_SIZE, out / MAPPER_FILE, any_size=False)
-    export(nets[FINDER_FILE], FINDER_SIZE, out / FINDER_FILE, any_size=True)
+    export(nets[MAPPER_FILE], CROP_SIZE, trained_file(out, MAPPER_FILE), any_size=False)
+    export(nets[FINDER_FILE], FINDER_SIZE, trained_file(out, FINDER_FILE), any_size=True)
 
 
 def _mapper_loss(net: CowNet, crops: Tensor, legs: Tensor) -> Tensor:
     known = (crops[..., 3:] != UNKNOWN).permute(0, 3, 1, 2)
-    logits = net(
-        torch.where(crops[..., 3:] != UNKNOWN, _relit(crops[..., :3]), crops[..., :3])
-    ).float()
+    logits = net(torch.where(crops[..., 3:] != UNKNOWN, _relit(crops[..., :3]), crops)).float()
     cow = crops[..., 3:].permute(0, 3, 1, 2) / (UNKNOWN - 1) * known
     # The tracker reads edges from bilinearly interpolated log-odds, so those are what is trained.
     fine = functional.interpolate(logits[:, :1], scale_factor=MAP_STRIDE, mode="bilinear")
@@ -139,4 +138,5 @@ def _relit(bgr: Tensor) -> Tensor:
     grey = colour.mean(dim=3, keepdim=True)
     colour = grey + (colour - grey) * uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)
     gain = uniform(0.3, 2).clamp(max=1) * uniform(0.85, 1.25)
-    return (255 * (colour * gain + uniform(-0.06, 0.1))).clamp(0, 255)
+    bgr = (255 * (colour * gain + uniform(-0.06, 0.1))).clamp(0, 255)
+    return functional.pad(bgr, (0, 1), value=255)

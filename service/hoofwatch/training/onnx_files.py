@@ -10,15 +10,20 @@ from hoofwatch.evidence.picture import Size
 from hoofwatch.training.architecture import CowNet
 
 
+def trained_file(folder: Path, name: str) -> Path:
+    """The full-precision weights of a network, which only training reads."""
+    return (folder / name).with_suffix(".float.onnx")
+
+
 def export(net: CowNet, size: Size, path: Path, any_size: bool) -> None:
     """Weights keep their names, and batch norms stay apart: ONNX Runtime folds them as it loads."""
     torch.onnx.export(
         net.cpu().eval(),
-        (torch.zeros(1, size[1], size[0], 3, dtype=torch.uint8),),
+        (torch.zeros(1, size[1], size[0], 4, dtype=torch.uint8),),
         path,
-        input_names=["bgr"],
+        input_names=["bgra"],
         output_names=["maps"],
-        dynamic_axes={"bgr": {1: "height", 2: "width"}} if any_size else None,
+        dynamic_axes={"bgra": {1: "height", 2: "width"}} if any_size else None,
         do_constant_folding=False,
         training=torch.onnx.TrainingMode.PRESERVE,
         dynamo=False,

@@ -9,13 +9,14 @@ import numpy as np
 
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.capture.still import read_still
-from hoofwatch.capture.video import read_frames
+from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.training.labelled import Labelled
 
 STILL_SCENES = ("darmstadt", "rails", "holstein", "assorted")
 SCENES = (*STILL_SCENES, "clips")
 _CLIP_INTERVAL_S, _EMPTY_INTERVAL_S = 0.5, 2.0
+_MAX_WIDTH = 1280
 _HOLSTEIN_SIZE = (960, 540)  # the set was squeezed from 16:9 into squares
 _HOLSTEIN_HOOVES = slice(16, 20)
 
@@ -48,13 +49,16 @@ def real_pictures(datasets: Path, labels: Path) -> Iterator[Labelled]:
 
 
 def video_pictures(
-    path: Path, scene: str, labels: Path, has_cows: bool = True
+    path: Path, scene: str, labels: Path, has_cows: bool = True, most: int = 100
 ) -> Iterator[Labelled]:
-    due_s = 0.0
+    """Frames spread evenly over a video, and no more than `most`."""
+    interval_s = _CLIP_INTERVAL_S if has_cows else _EMPTY_INTERVAL_S
+    interval_s, due_s = max(interval_s, (probe(path).duration_s or 0) / most), 0.0
     for frame in read_frames(path):
         if frame.time_s >= due_s:
-            due_s = frame.time_s + (_CLIP_INTERVAL_S if has_cows else _EMPTY_INTERVAL_S)
-            bgr, kept = frame.picture.bgr(), labels / f"{frame.index:04d}.png"
+            due_s = frame.time_s + interval_s
+            bgr = frame.picture.bgr(frame.picture.size_within(_MAX_WIDTH))
+            kept = labels / f"{frame.index:04d}.png"
             masks = _labels_for(bgr, kept) if has_cows else np.zeros(bgr.shape[:2], np.uint8)
             yield Labelled(scene, bgr, masks)
 
@@ -70,7 +74,8 @@ def _labels_for(bgr: Image, kept: Path) -> Image:
 def _labeller() -> Callable[[Image], Image]:
     from hoofwatch.training.labelling import Labeller
 
-    return Labeller().label
+    label: Callable[[Image], Image] = Labeller().label
+    return label
 
 
 def _hooves(path: Path) -> Floats:

@@ -1,0 +1,93 @@
+"""The tracker's accuracy and speed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Models, Seed
+
+evaluate = typer.Typer()
+bench = typer.Typer()
+
+HeldOut = Annotated[
+    list[Path],
+    typer.Option(
+        "--models", help="Models from `train --hold-out`; repeat it to cover every scene."
+    ),
+]
+_WALKS = Path("gait", "wageningen")
+_WALKING_CLIPS = ("sound-fixed", "uneven-track", "beef-field", "lame-track", "lame-yard")
+
+
+@evaluate.command()
+def outlines(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
+    """Outlines on real clips and stills, and which clips give passes and scores."""
+    from hoofwatch.evaluation.tracking.outlines import outline_tables
+
+    typer.echo("\n\n".join(table.markdown() for table in outline_tables(datasets, folders)))
+
+
+@evaluate.command()
+def lane(
+    cows: Annotated[int, typer.Option(min=10, max=2000)] = 200,
+    datasets: Datasets = DEFAULT_DATASETS,
+    models: Models = None,
+    seed: Seed = 0,
+) -> None:
+    """Track simulated busy lanes under ten sets of conditions."""
+    from hoofwatch.evaluation.tracking.lanes import lane_table
+    from hoofwatch.training.walks import load_scored_walks
+    from hoofwatch.workers.models import Models
+
+    walks = load_scored_walks(datasets / _WALKS)
+    typer.echo(lane_table(Models.load(models), walks, cows, seed).markdown())
+
+
+@evaluate.command()
+def parts(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0) -> None:
+    """Track with each source of evidence switched off in turn."""
+    from hoofwatch.evaluation.tracking.parts import parts_table
+    from hoofwatch.training.walks import load_scored_walks
+
+    typer.echo(
+        parts_table(datasets, folders, load_scored_walks(datasets / _WALKS), seed).markdown()
+    )
+
+
+@evaluate.command()
+def invariance(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
+    """Score the real clips mirrored, smaller, in grey and at other frame rates."""
+    from hoofwatch.evaluation.tracking.invariance import invariance_table
+    from hoofwatch.evaluation.tracking.outlines import held_out
+    from hoofwatch.workers.models import Models
+
+    clips = [datasets / "clips" / f"{name}.mp4" for name in _WALKING_CLIPS]
+    typer.echo(invariance_table(Models.load(held_out(folders, "clips")), clips).markdown())
+
+
+@evaluate.command()
+def filmed(datasets: Datasets = DEFAULT_DATASETS, models: Models = None, seed: Seed = 0) -> None:
+    """Render the scored walks to video, track them, and compare with their keypoints' scores."""
+    from hoofwatch.evaluation.tracking.filmed_walks import filmed_table
+    from hoofwatch.training.walks import load_scored_walks
+    from hoofwatch.workers.models import Models
+
+    typer.echo(
+        filmed_table(Models.load(models), load_scored_walks(datasets / _WALKS), seed).markdown()
+    )
+
+
+@bench.command()
+def frames(
+    clips: Annotated[list[Path] | None, typer.Argument(help="Videos to time as well.")] = None,
+    peer: Annotated[Path | None, typer.Option(help="An ONNX pose network to compare with.")] = None,
+    models: Models = None,
+    seed: Seed = 0,
+) -> None:
+    """Time the pipeline, decoding alone and a pose network, on one core."""
+    from hoofwatch.evaluation.tracking.speed import speed_tables
+    from hoofwatch.workers.models import Models
+
+    tables = speed_tables(Models.load(models), peer, clips or [], seed)
+    typer.echo("\n\n".join(table.markdown() for table in tables))

@@ -1,0 +1,119 @@
+"""Time for each frame on one core: the product, decoding alone, and a pose network."""
+
+import cProfile
+import pstats
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from hoofwatch.capture.encode import VideoWriter
+from hoofwatch.capture.video import read_frames
+from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.tracking.outlines import passes_in
+from hoofwatch.evidence.network import open_session
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.simulation.coats import draw_coat
+from hoofwatch.simulation.gaits import draw_walk
+from hoofwatch.simulation.lane import Camera, Scene
+from hoofwatch.simulation.walkers import Walker, crossing
+from hoofwatch.workers.models import Models
+
+_LANES = {  # size, cows in view, seconds
+    "720p, one cow": ((1280, 720), 1, 20),
+    "1080p, one cow": ((1920, 1080), 1, 10),
+    "4K, one cow": ((3840, 2160), 1, 5),
+    "720p, three cows": ((1280, 720), 3, 10),
+    "720p, empty": ((1280, 720), 0, 20),
+}
+_STAGES = {
+    "Finder": ("network.py", "find_cows"),
+    "Crop and mapper": ("follower.py", "_maps"),
+    "Moving edges": ("moving_edges.py", "update"),
+    "Particles": ("fitter.py", "_step"),
+    "Refinement": ("fitter.py", "_refined"),
+    "Scoring and coat": ("pipeline.py", "_passes"),
+}
+_ROUNDS = 5
+_BACKS_FOR_EACH_COW = 2.6
+
+
+def speed_tables(
+    models: Models, peer: Path | None, clips: Sequence[Path], seed: int
+) -> list[Table]:
+    models.warm_up()
+    run_peer = _peer(peer) if peer else None
+    with TemporaryDirectory() as scratch:
+        videos = {f"{path.name} (given)": path for path in clips}
+        videos = dict(_render_lanes(models, Path(scratch), seed)) | videos
+        rows = [[name, *_timings(models, path, run_peer)] for name, path in videos.items()]
+        stages = _stages(models, next(iter(videos.values())))
+    columns = ["Video", "Decoding", "Hoofwatch", "Over decoding", "Decoding and peer", "Speed-up"]
+    return [
+        Table("Milliseconds of one core for each frame, decoding included", columns, rows),
+        Table("Shares of the time for 720p with one cow", ["Stage", "Share"], stages),
+    ]
+
+
+def _render_lanes(models: Models, folder: Path, seed: int) -> Iterator[tuple[str, Path]]:
+    for number, (name, (size, cows, seconds)) in enumerate(_LANES.items()):
+        rng, path = np.random.default_rng(seed), folder / f"{number}.mp4"
+        scene = Scene(seed, size, width=max(6.5, cows * _BACKS_FOR_EACH_COW))
+        walk = draw_walk(SHIPPED_MODELS, 1, 7.0, rng)
+        shapes = crossing(walk, models.searcher.model.draw_build(rng), scene.width)
+        first = Walker("", "", draw_coat(rng), 0.0, shapes)
+        # One cow's back enters the view as another's leaves it.
+        interval_s = first.end_s * scene.width / np.ptp(shapes[:, -1, 0]) / max(cows, 1)
+        starts_s = np.arange(-first.end_s / 2 - cows * interval_s, seconds, interval_s)
+        walkers = [replace(first, coat=draw_coat(rng), start_s=start_s) for start_s in starts_s]
+        shots = Camera(scene).film(walkers if cows else [replace(first, start_s=seconds)])
+        with VideoWriter(path, scene.fps) as writer:
+            for shot in islice(shots, round(seconds * scene.fps)):
+                writer.write(shot.bgr)
+        yield f"{name} (simulated)", path
+
+
+def _peer(path: Path) -> Callable[[], object]:
+    session = open_session(path)
+    (feed,) = session.get_inputs()
+    sides = [side if isinstance(side, int) else 1 for side in feed.shape]
+    pixels = np.random.default_rng(0).random(sides, np.float32)
+    return lambda: session.run(None, {feed.name: pixels})
+
+
+def _timings(models: Models, path: Path, run_peer: Callable[[], object] | None) -> list[str]:
+    """The three take turns, and the least of each one's rounds counts."""
+    frames = sum(1 for _ in read_frames(path))
+    jobs = [lambda: deque(read_frames(path), 0), lambda: passes_in(models, path), run_peer]
+    rounds = [[_cpu_ms(job) if job else np.nan for job in jobs] for _ in range(_ROUNDS)]
+    decoding, ours, peer = np.min(rounds, axis=0) / (frames, frames, 1)
+    cells = [f"{decoding:.2f}", f"{ours:.2f}", f"{ours / decoding:.2f}x"]
+    return cells + (
+        [f"{decoding + peer:.1f}", f"{(decoding + peer) / ours:.1f}x"] if run_peer else ["", ""]
+    )
+
+
+def _cpu_ms(job: Callable[[], object]) -> float:
+    began = time.process_time()
+    job()
+    return 1000 * (time.process_time() - began)
+
+
+def _stages(models: Models, path: Path) -> list[list[str]]:
+    with cProfile.Profile() as profile:
+        passes_in(models, path)
+    stats = pstats.Stats(profile)
+    spent = {
+        (Path(file).name, name): row[3] for (file, _, name), row in vars(stats)["stats"].items()
+    }
+    shares = {
+        stage: spent.get(where, 0) / vars(stats)["total_tt"] for stage, where in _STAGES.items()
+    }
+    shares["Decoding"] = spent["video.py", "read_frames"] / vars(stats)["total_tt"]
+    shares["The rest"] = 1 - sum(shares.values())
+    return [[stage, f"{share:.0%}"] for stage, share in shares.items()]

@@ -1,0 +1,112 @@
+"""Builds a whole folder of models from the real data."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from hoofwatch.arrays import Bools, Floats
+from hoofwatch.gait.streams import GaitModels
+from hoofwatch.shape.model import ShapeModel
+from hoofwatch.tracking.cues import Cues
+from hoofwatch.tracking.fitter import Searcher
+from hoofwatch.training.builds import SIDE_ON_AGREEMENT, fit_mask, learn_builds, seed_model
+from hoofwatch.training.collage import Collage
+from hoofwatch.training.figures import Photo, photo_of
+from hoofwatch.training.gait import train_gait
+from hoofwatch.training.labelled import Labelled
+from hoofwatch.training.pictures import SCENES, real_pictures
+from hoofwatch.training.shape_model import Poses
+from hoofwatch.training.walks import ScoredWalk, load_scored_walks
+from hoofwatch.workers.models import Manifest
+
+log = logging.getLogger(__name__)
+
+_FACING_AGREEMENT = 0.8
+_BUILDS_PER_SCENE = 60
+_STRETCHED_SCENE = "assorted"  # its pictures were squeezed into squares by unknown amounts
+_POSE_COW_STEP = 5
+
+
+def train_models(
+    datasets: Path, labels: Path, out: Path, held_out: Collection[str], minutes: float, seed: int
+) -> Manifest:
+    walks = load_scored_walks(datasets / "gait" / "wageningen")
+    log.info("Gait models, from %d walks", len(walks))
+    train_gait(walks, out, seed)
+    gait, rng = GaitModels.load(out), np.random.default_rng(seed)
+    poses = Poses([each.walk for each in walks], gait)
+    model = seed_model(poses, rng)
+    log.info("Labelling pictures, and fitting the seed to their masks")
+    pictures = (each for each in real_pictures(datasets, labels) if each.scene not in held_out)
+    photos, silhouettes = study_pictures(pictures, Searcher(model, gait, Cues()), rng)
+    log.info("Builds, from %d silhouettes", len(silhouettes))
+    learn_builds(model, some_of_each(silhouettes), poses, gait, rng).save(out)
+    posing = Poses([each.walk for each in walks if each.cow in pose_cows(walks)], gait)
+    teach_networks(photos, posing.poses, out, minutes, seed)
+    return seal(out, [scene for scene in SCENES if scene not in held_out], pose_cows(walks))
+
+
+def pose_cows(walks: Sequence[ScoredWalk]) -> list[str]:
+    """Only these cows' walks pose the networks' simulated cows, so that the rest can test them."""
+    return sorted({each.cow for each in walks})[::_POSE_COW_STEP]
+
+
+def study_pictures(
+    pictures: Iterable[Labelled], searcher: Searcher, rng: np.random.Generator
+) -> tuple[list[Photo], list[tuple[str, Bools]]]:
+    """Photos for the networks; and the side-on silhouettes, facing right, with their scenes."""
+    photos, silhouettes = [], []
+    for picture in pictures:
+        cows = picture.cows()
+        fits = [fit_mask(searcher, mask, rng) for mask in cows]
+        facings = [
+            (1 if fit.faces_right else -1) * (fit.found.agreement > _FACING_AGREEMENT)
+            for fit in fits
+        ]
+        photos.append(photo_of(picture, cows, facings))
+        silhouettes += [
+            (picture.scene, fit.mask)
+            for fit, figure in zip(fits, photos[-1].figures, strict=True)
+            if figure.whole and fit.found.agreement > SIDE_ON_AGREEMENT
+        ]
+    return photos, silhouettes
+
+
+def some_of_each(silhouettes: Sequence[tuple[str, Bools]]) -> list[Bools]:
+    """An even sample from each scene, so that no one farm decides the mean cow."""
+    masks = []
+    for scene, count in Counter(scene for scene, _ in silhouettes).items():
+        own = [mask for source, mask in silhouettes if source == scene != _STRETCHED_SCENE]
+        masks += own[:: 1 + (count - 1) // _BUILDS_PER_SCENE]
+    return masks
+
+
+def teach_networks(
+    photos: list[Photo],
+    poses: Floats,
+    out: Path,
+    minutes: float,
+    seed: int,
+    start: Path | None = None,
+) -> None:
+    from hoofwatch.training.networks import train_networks
+    from hoofwatch.training.quantise import quantise_networks
+
+    log.info("Networks, for %g minutes, from %d pictures", minutes, len(photos))
+    collage = partial(Collage, photos, ShapeModel.load(out), poses)
+    train_networks(collage, out, minutes, seed, start)
+    quantise_networks(out, collage(seed))
+
+
+def seal(folder: Path, scenes: list[str], posed_by: list[str]) -> Manifest:
+    """Write the manifest, which makes the folder loadable. The version is the models' digest."""
+    files = sorted(path for path in folder.iterdir() if path.suffix in (".npz", ".onnx"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    manifest = Manifest(digest[:12], scenes, posed_by)
+    manifest.save(folder)
+    return manifest
