@@ -12,6 +12,7 @@ from sqlalchemy import func, select, table
 
 from hoofwatch.api.app import create_app
 from hoofwatch.errors import InputError
+from hoofwatch.store import copying
 from hoofwatch.store.clock import check_clock
 from hoofwatch.store.database import SQLITE_FILE
 from hoofwatch.store.tables.base import Base
@@ -26,6 +27,11 @@ from tests.support.served import hoofwatch
 from tests.support.service import ADMIN_KEY, bearer, sqlite_only
 
 each_stored = pytest.mark.parametrize("stored", sorted(STORED.glob("*.zip")), ids=lambda p: p.stem)
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(copying, "BATCH_ROWS", 7)
 
 
 @contextmanager

@@ -61,9 +61,10 @@ def _copy_rows(source: Connection, target: Connection) -> None:
             is_json = isinstance(column.type, sa.JSON)
             read.append(sa.cast(column, sa.Text).label(column.name) if is_json else column)
             written.append(sa.column(column.name, None if is_json else column.type))
+        insert = sa.table(table.name, *written).insert()
         rows = source.execute(sa.select(*read).execution_options(yield_per=BATCH_ROWS))
         for batch in rows.mappings().partitions():
-            target.execute(sa.table(table.name, *written).insert(), [dict(row) for row in batch])
+            target.execute(insert, [dict(row) for row in batch])
 
 
 @contextmanager
