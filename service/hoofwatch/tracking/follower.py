@@ -118,7 +118,7 @@ class Follower:
         bgr = moment.picture.bgr(CROP_SIZE, box)
         bgr = bgr if way == 1 else cv2.flip(bgr, 1)
         nothing = np.zeros((3, *MAP_SIZE[::-1]), np.float32)
-        logits = self._mapper(bgr) if self._searcher.cues.cow_map else nothing
+        logits = self._mapper(bgr)[:3] if self._searcher.cues.cow_map else nothing
         _blank_outside(logits[:, :, ::way], box, moment.picture)
         edges = moment.edges.within(box, MAP_SIZE)[:, ::way] if moment.edges else nothing[0]
         return Maps(bgr, logits, np.ascontiguousarray(edges))
