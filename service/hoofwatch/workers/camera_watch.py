@@ -57,7 +57,7 @@ def _watch_model(service: Service, session: Session, view: CameraView, pass_: Pa
 def _watch_view(service: Service, session: Session, view: CameraView) -> None:
     """Cows that walk the other way may use another lane, so each direction has its own view."""
     query = select(Pass.observed_at, Pass.direction, Pass.viewpoint).where(
-        Pass.camera_id == view.camera_id, IS_SCORED, Pass.moves_state, Pass.viewpoint.is_not(None)
+        Pass.camera_id == view.camera_id, IS_SCORED, Pass.moves_state
     )
     if view.since:
         query = query.where(Pass.observed_at >= view.since)
