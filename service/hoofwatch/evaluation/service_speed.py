@@ -1,5 +1,6 @@
 """Times the service's own plumbing through the installed command, on loopback."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -11,6 +12,10 @@ from statistics import median
 from hoofwatch.evaluation.testbed.receiver import Receiver
 from hoofwatch.evaluation.testbed.served import HOOFWATCH, Served, environment
 from hoofwatch.evaluation.testbed.waiting import wait_for
+from hoofwatch.settings import MEGABYTE, Settings
+from hoofwatch.simulation.history import fill_history
+from hoofwatch.store.tables.sources import Camera
+from hoofwatch.workers.startup import opened, prepare
 
 STARTS = 5
 EVENTS = 100
@@ -31,11 +36,20 @@ def time_service() -> Iterator[tuple[str, list[float]]]:
             yield "keys list", [_time_command(data_dir, "keys", "list")]
 
 
-def time_backups(data_dir: Path) -> Iterator[tuple[str, list[float]]]:
+def time_backups(cows: int, days: int) -> Iterator[tuple[str, float]]:
+    """The processor seconds of each command, on a simulated herd in SQLite."""
     with tempfile.TemporaryDirectory() as folder:
-        file = str(Path(folder, "farm.zip"))
-        yield "backup", [_time_command(data_dir, "backup", file)]
-        yield "restore", [_time_command(Path(folder, "data"), "restore", file)]
+        old, new, file = (Path(folder, name) for name in ("old", "new", "farm.zip"))
+        with opened(Settings.model_construct(data_dir=old)) as service:
+            prepare(service)
+            with service.database.write() as session:
+                session.add(camera := Camera(name="Exit lane", source=""))
+            fill_history(service, camera.id, cows, days)
+        for data_dir, command in ((old, "backup"), (new, "restore")):
+            before_s = _processor_s_of_children()
+            _time_command(data_dir, command, str(file))
+            what = f"{command}, {file.stat().st_size / MEGABYTE:.1f} MB"
+            yield what, _processor_s_of_children() - before_s
 
 
 def summary(seconds: list[float]) -> str:
@@ -76,3 +90,8 @@ def _time(action: Callable[[], object]) -> float:
     started_s = time.monotonic()
     action()
     return time.monotonic() - started_s
+
+
+def _processor_s_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -1,6 +1,5 @@
 """The speed of the service's own plumbing."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,10 +18,10 @@ def service() -> None:
 
 @bench.command()
 def backup(
-    data_dir: Annotated[Path, typer.Argument(help="A data folder with a SQLite database.")],
+    cows: Annotated[int, typer.Option(min=1)] = 200, days: Annotated[int, typer.Option(min=1)] = 180
 ) -> None:
-    """Time a backup of a farm, and its restore into a scratch folder."""
-    from hoofwatch.evaluation.service_speed import summary, time_backups
+    """Time the backup and restore of a simulated herd."""
+    from hoofwatch.evaluation.service_speed import time_backups
 
-    for what, seconds in time_backups(data_dir):
-        typer.echo(f"{what}: {summary(seconds)}")
+    for what, seconds in time_backups(cows, days):
+        typer.echo(f"{what}: {seconds:.1f} s of processor time")
