@@ -133,7 +133,7 @@ def test_the_shortlist_holds_the_right_cow_as_others_come_and_go():
         ({"a": 0.52, "b": 0.3}, PIED, Verdict("a")),
         ({"a": 0.8, "b": 0.3}, PIED, Verdict("a", teaches=True)),
         ({"a": 0.8, "b": 0.77}, PIED, Verdict(doubt="look_alike")),
-        ({"a": 0.54}, 0.0, Verdict(doubt="plain_coat")),
+        ({"a": 0.7}, 0.0, Verdict(doubt="plain_coat")),
         ({}, 0.0, Verdict(doubt="plain_coat")),
     ],
 )
@@ -152,7 +152,7 @@ def test_strangers_found_a_cow_when_seen_twice_and_otherwise_cast_doubt():
     assert decide(twice, PIED) == Verdict(teaches=True, strangers=("pass",))
     assert decide(twice, PIED, elsewhere=["pass"]) == Verdict("a")
     assert decide(twice, 0.0).doubt == "plain_coat"
-    assert decide(Likeness({"a": 0.62}, dict.fromkeys("vwxyz", 0.55)), 0.0).cow_id is None
+    assert decide(Likeness({"a": 0.62}, dict.fromkeys("vwxyz", 0.55)), 0.05).cow_id is None
 
 
 @settings(derandomize=True, deadline=None)

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hoofwatch.capture.tags import parse_line
-from hoofwatch.herd import matching
 from hoofwatch.herd.tags import Timing, agreed_tag, find_timing, pair_chances
 from hoofwatch.simulation.parlour import draw_milking
 from hoofwatch.workers import roll_call
@@ -133,10 +132,11 @@ def test_a_solid_cow_whose_read_was_missed_is_found_at_the_roll_call(
     barn, milk, service, clock, monkeypatch
 ):
     monkeypatch.setattr(roll_call, "MOST_MISSING", 0.4)
-    monkeypatch.setattr(matching, "SURE_IF_SOLID", 1.0)  # as among a hundred like her
     clock.set(barn.at)
     cow = barn.cow_of(milk()["black 1"])
-    milk(), milk()
+    for _ in range(2):
+        clock.set(barn.at + timedelta(hours=12))
+        milk()
     unread = milk({coat: tag for coat, tag in TAGS.items() if coat != "black 1"})["black 1"]
     assert barn.cow_of(unread) is None
     clock.set(barn.at + timedelta(hours=5))

@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 Method = Literal["coat", "new", "tag", "roll_call", "farmer", "unsure", "conflict"]
 Doubt = Literal[
     "no_picture", "poor_picture", "plain_coat", "weak_match", "look_alike", "seen_twice"
@@ -17,9 +19,9 @@ Doubt = Literal[
 
 SURE = 0.51  # the likeness that identifies a boldly marked cow in a small herd
 # Solid coats are compared by little but their bones, which all cows share, so they must be more
-# alike. The bar falls to SURE as `Coat.markings` rises to BOLD.
-SURE_IF_SOLID = 0.58
-PATTERNED, BOLD = 0.065, 0.12  # a coat below the first is too plain to start a new cow
+# alike. The bar falls to SURE as `Coat.markings` rises.
+SURE_BY_MARKINGS = {0.015: 0.75, 0.04: 0.56, 0.12: SURE}
+PATTERNED = 0.065  # a plainer coat does not start a new cow
 STRANGER = 0.45  # a patterned coat less like every cow than this is a new one at once
 SMALL_HERD, PER_TENFOLD = 40, 0.04  # beyond a small herd, SURE rises and STRANGER falls
 MARGIN = 0.06  # over the next cow
@@ -40,6 +42,7 @@ class Likeness:
     cows: Mapping[str, float] = field(default_factory=dict)
     strangers: Mapping[str, float] = field(default_factory=dict)
     compared: int = 0  # cows and strangers, near or not
+    markings: Mapping[str, float] = field(default_factory=dict)  # of each of those cows
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Verdict:
 
 
 def sure_likeness(markings: float) -> float:
-    return SURE + (SURE_IF_SOLID - SURE) * max(0.0, 1 - markings / BOLD)
+    return float(np.interp(markings, list(SURE_BY_MARKINGS), list(SURE_BY_MARKINGS.values())))
 
 
 def decide(likeness: Likeness, markings: float, elsewhere: Collection[str] = ()) -> Verdict:
@@ -65,7 +68,10 @@ def decide(likeness: Likeness, markings: float, elsewhere: Collection[str] = ())
     best, runner_up = _ranked(cows.values(), 2)
     crowd = _ranked([*likeness.cows.values(), *likeness.strangers.values()], CROWD_PLACE)[-1]
     caution = PER_TENFOLD * math.log10(max(likeness.compared / SMALL_HERD, 1))
-    high = sure_likeness(markings) + caution
+    nearest = max(cows, key=cows.__getitem__, default="")
+    # Dim infrared hides markings that her gallery shows she has.
+    hers = likeness.markings.get(nearest, markings) if best >= SURE else markings
+    high = sure_likeness((markings + hers) / 2) + caution
     sure = max(high, crowd + LEAD_OVER_CROWD)
     same = tuple(key for key, score in strangers.items() if score >= max(sure, high + ONE_STRANGER))
     more_like_a_stranger = max(strangers.values(), default=0.0) >= best + MARGIN
@@ -75,8 +81,8 @@ def decide(likeness: Likeness, markings: float, elsewhere: Collection[str] = ())
     if best >= sure and not more_like_a_stranger:
         if best - runner_up < MARGIN:
             return Verdict(doubt="look_alike")
-        cow_id, teaches = max(cows, key=cows.__getitem__), best >= sure + TEACHES
-        return Verdict(cow_id, teaches=teaches, strangers=same if teaches else ())
+        teaches = best >= sure + TEACHES
+        return Verdict(nearest, teaches=teaches, strangers=same if teaches else ())
     if markings < PATTERNED:
         return Verdict(doubt="plain_coat")
     if best < STRANGER - caution or (same and more_like_a_stranger):

@@ -1,5 +1,6 @@
 """Searching the stored coats, and teaching them."""
 
+import statistics
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, islice
@@ -28,14 +29,23 @@ def search(service: Service, session: Session, coat: Coat, side: str) -> Likenes
     """The cows in the herd, and the strangers, that are most like this coat."""
     cow_ids, strangers, compared = index_of(service).nearest(session, coat, side)
     scores = dict(zip(strangers, likenesses(coat, list(strangers.values())), strict=True))
-    return Likeness(likeness_to(session, coat, side, cow_ids), scores, compared)
+    coats = coats_of(session, cow_ids, side)
+    markings = {cow_id: usual_markings(known) for cow_id, known in coats.items()}
+    return Likeness(_best_first(coat, coats), scores, compared, markings)
 
 
 def likeness_to(
     session: Session, coat: Coat, side: str, cow_ids: Collection[str]
 ) -> dict[str, float]:
     """Each cow's best likeness, best first. A cow with no picture of this side is left out."""
-    coats = coats_of(session, cow_ids, side)
+    return _best_first(coat, coats_of(session, cow_ids, side))
+
+
+def usual_markings(coats: Sequence[Coat]) -> float:
+    return statistics.median(coat.markings for coat in coats)
+
+
+def _best_first(coat: Coat, coats: dict[str, list[Coat]]) -> dict[str, float]:
     each = iter(likenesses(coat, list(chain.from_iterable(coats.values()))))
     scores = {cow_id: max(islice(each, len(known))) for cow_id, known in coats.items()}
     return dict(sorted(scores.items(), key=lambda item: -item[1]))

@@ -1,6 +1,5 @@
 """What follows when a tag is paired with a pass: an identity, a name for a coat, or a conflict."""
 
-import statistics
 from collections.abc import Collection
 from functools import cache, partial
 
@@ -126,7 +125,7 @@ class TagJudge:
         if not known:
             return 1.0
         coat = self._coat_of(flank)
-        markings = max(coat.markings, statistics.median(other.markings for other in known))
+        markings = max(coat.markings, gallery.usual_markings(known))
         return coat_odds(gallery.best_likeness(coat, known), markings)
 
     def _withdraw(self, pass_: Pass, sighting: Sighting, cow: Cow) -> None:

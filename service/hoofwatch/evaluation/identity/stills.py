@@ -11,7 +11,7 @@ from hoofwatch.arrays import Floats, Ints
 from hoofwatch.capture.still import read_still
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.identity.scratch import scratch_service
-from hoofwatch.herd.matching import Likeness, decide, sure_likeness
+from hoofwatch.herd.matching import Likeness, Verdict, decide, sure_likeness
 from hoofwatch.identity.coat import Coat, describe
 from hoofwatch.identity.elastic import likenesses
 from hoofwatch.identity.flank import warp_flank
@@ -88,9 +88,8 @@ def mistaken_for_a_lone_cow(stills: Sequence[Still]) -> tuple[int, int]:
     """How many pairs of two cows' stills match, and of how many. No runner-up can cast doubt."""
     cows, coats, scores = _all_pairs(stills)
     matches = [
-        decide(Likeness({"other": score}), coat.markings).cow_id is not None
-        for cow, coat, row in zip(cows, coats, scores, strict=True)
-        for score in row[cows != cow]
+        _decide(coats, probe, {"other": known}, scores[probe]).cow_id is not None
+        for probe, known in np.argwhere(cows[:, None] != cows)
     ]
     return sum(matches), len(matches)
 
@@ -103,7 +102,8 @@ def tally_held_out(stills: Sequence[Still]) -> Tally:
     fitted = [still for still in stills if still.view]
     places = {id(still): place for place, still in enumerate(fitted)}
     cows, coats, scores = _all_pairs(stills)
-    slack = np.array([sure_likeness(coat.markings) for coat in coats])[:, None] - scores
+    slack = np.array([[sure_likeness((a.markings + b.markings) / 2) for a in coats] for b in coats])
+    slack -= scores
     slack[cows[:, None] == cows] = np.inf
     total = Tally()
     for enrolled, probes in enrolments(stills):
@@ -112,16 +112,21 @@ def tally_held_out(stills: Sequence[Still]) -> Tally:
         for place, still in enumerate(fitted):
             others = cows != still.cow
             raised = scores[place] + slack[others][:, others].min(initial=1.0)
-            found = {cow: float(raised[at]) for cow, at in known.items()}
             if known.get(still.cow) != place:
-                verdict = decide(Likeness(found), coats[place].markings)
-                total.first += max(found, key=found.__getitem__) == still.cow
+                verdict = _decide(coats, place, known, raised)
+                total.first += max(known, key=lambda cow: raised[known[cow]]) == still.cow
                 total.accepted += verdict.cow_id == still.cow
                 total.wrong += verdict.cow_id not in (still.cow, None)
-            found.pop(still.cow, None)
+            rest = {cow: at for cow, at in known.items() if cow != still.cow}
             total.strangers += 1
-            total.mistaken += decide(Likeness(found), coats[place].markings).cow_id is not None
+            total.mistaken += _decide(coats, place, rest, raised).cow_id is not None
     return total
+
+
+def _decide(coats: Sequence[Coat], probe: int, known: dict[str, int], scores: Floats) -> Verdict:
+    cows = {cow: float(scores[at]) for cow, at in known.items()}
+    markings = {cow: coats[at].markings for cow, at in known.items()}
+    return decide(Likeness(cows, compared=len(cows), markings=markings), coats[probe].markings)
 
 
 def _all_pairs(stills: Sequence[Still]) -> tuple[Ints, list[Coat], Floats]:
