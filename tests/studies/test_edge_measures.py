@@ -7,7 +7,14 @@ from scipy.spatial.distance import cdist
 from hoofwatch.evaluation.studies import edge_measures, surfaces
 from hoofwatch.evaluation.studies.edge_measures import NOT_FOUND, Edges, Hypothesis
 from hoofwatch.evaluation.studies.surfaces import SHIFTS
+from hoofwatch.evidence.maps import CROP_SIZE, Maps
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.shape import topology
+from hoofwatch.shape.model import MODES, ShapeModel
+from hoofwatch.shape.raster import mask_of
+from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.measurement import OFFSETS, edge_costs
+from hoofwatch.tracking.refine import Fit, seen_points
 
 RNG = np.random.default_rng(0)
 RIGHTWARDS = np.array([(1.0, 0.0)])
@@ -91,3 +98,15 @@ def test_modes_and_basins_of_two_hills_and_a_plateau():
     assert surfaces.count_modes(np.minimum(hills, -1)) == 2
     assert surfaces.basin_share(hills) == pytest.approx(np.mean(x < 4.25))
     assert surfaces.peak_error(-np.hypot(x - 3, y + 4)) == 5
+
+
+@pytest.mark.parametrize("finder", [edge_measures.by_line_search, edge_measures.by_nearest_edge])
+def test_in_the_tracker_an_alternative_finds_a_back_that_is_three_pixels_higher(finder):
+    model = ShapeModel.load(SHIPPED_MODELS)
+    fit = Fit(model, np.array([*np.zeros(MODES), 0, np.log(90), 100, 30]))
+    outline = topology.outline_of(fit.shape)
+    cow = mask_of(topology.polygons_of(outline - (0, 3)), CROP_SIZE)
+    maps = Maps(np.where(cow[..., None], 30, (200, 200, 200)).astype(np.uint8), None, None)
+    offsets = finder(fit, outline, topology.normals_of(outline), maps, Cues())
+    assert offsets[topology.along_outline(topology.BACK_LINE)] == pytest.approx(3, abs=1.6)
+    assert (offsets[~seen_points(fit)] == NOT_FOUND).all()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Seed
+from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Models, Seed
 
 study = typer.Typer()
 
@@ -40,3 +40,29 @@ def delta_analysis(
     from hoofwatch.evaluation.studies.delta_analysis import run
 
     typer.echo(run(datasets, seed).report(plot))
+
+
+@study.command("measurement")
+def measurement(
+    datasets: Datasets = DEFAULT_DATASETS,
+    models: Models = None,
+    plot: Plot = Path("measurement.png"),
+) -> None:
+    """Line search, nearest edge and cost path, with and without region consistency."""
+    from hoofwatch.evaluation.studies.measurement import run
+
+    typer.echo(run(datasets, models).report(plot))
+
+
+@study.command("trackers")
+def trackers(
+    datasets: Datasets = DEFAULT_DATASETS,
+    models: Models = None,
+    cows: Annotated[int, typer.Option(min=1, help="Simulated cows for each setting.")] = 8,
+    seed: Seed = 1,
+    plot: Plot = Path("trackers.png"),
+) -> None:
+    """Discrete Hypothesis Sampling, and plain and re-sampling condensation."""
+    from hoofwatch.evaluation.studies.trackers import run
+
+    typer.echo(run(datasets, models, cows, seed).report(plot))

@@ -10,8 +10,11 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from hoofwatch.arrays import Bools, Floats, Image
+from hoofwatch.evidence.maps import Maps
 from hoofwatch.tracking import measurement
+from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.measurement import OFFSETS
+from hoofwatch.tracking.refine import Fit, seen_points
 
 EDGE_SHARE = 0.12  # of a crop's pixels count as edges; the paper picks its threshold by hand
 NOT_FOUND = 1e9
@@ -102,6 +105,18 @@ def coat_region(guess: Hypothesis) -> float:
     groups = measurement.coat_groups(guess.colours[:, :, 0].copy())
     chances = measurement.coat_chances(guess.colours, groups)
     return -float(np.where(OFFSETS < 0, 1 - chances, chances)[:, OFFSETS != 0].mean())
+
+
+def by_line_search(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
+    """In the place of `refine.path_offsets`."""
+    return np.where(seen_points(fit), Edges(maps.bgr).along_normals(outline, normals), NOT_FOUND)
+
+
+def by_nearest_edge(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
+    """In the place of `refine.path_offsets`."""
+    steps = Edges(maps.bgr).to_nearest(outline)
+    found = seen_points(fit) & (np.linalg.norm(steps, axis=1) <= OFFSETS[-1])
+    return np.where(found, (steps * normals).sum(axis=1), NOT_FOUND)
 
 
 def _robust(distances: Floats) -> float:

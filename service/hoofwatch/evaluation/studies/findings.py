@@ -19,6 +19,8 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def markdown(self) -> str:
+        if not self.columns:
+            return f"**{self.title}**"
         lines = [self.columns, ["---"] * len(self.columns), *self.rows]
         return "\n".join([f"**{self.title}**", "", *(f"| {' | '.join(row)} |" for row in lines)])
 

@@ -44,10 +44,15 @@ def surfaces(truth: Hypothesis, measures: Sequence[Measure]) -> Floats:
     return values
 
 
+def peaks(surface: Floats) -> Bools:
+    """Places that no neighbour is above."""
+    highest: Bools = surface == ndimage.maximum_filter(surface, footprint=_NEIGHBOURS)
+    return highest
+
+
 def count_modes(surface: Floats) -> int:
-    """Places that no neighbour is above. A level run of them is one mode."""
-    peaks = surface == ndimage.maximum_filter(surface, footprint=_NEIGHBOURS)
-    return int(ndimage.label(peaks, _NEIGHBOURS)[1])
+    """A level run of peaks is one mode."""
+    return int(ndimage.label(peaks(surface), _NEIGHBOURS)[1])
 
 
 def peak_error(surface: Floats) -> float:

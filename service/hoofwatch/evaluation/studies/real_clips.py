@@ -1,0 +1,26 @@
+"""An alternative's last test: inside the product's pipeline, on the real clips."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from hoofwatch.errors import InputError
+from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.tracking.outlines import clip_matches, masked_clips
+from hoofwatch.tracking.cues import Cues
+from hoofwatch.training.measures import SUMMARY_COLUMNS, summary
+from hoofwatch.workers.models import Manifest, Models
+
+
+def on_real_clips(datasets: Path, folder: Path, settings: Mapping[str, Cues]) -> Table:
+    if "clips" in Manifest.load(folder).scenes:
+        advice = "Give `--models` made by `hoofwatch train --hold-out clips`"
+        return Table(f"The real clips are left out, as these models saw them. {advice}", [], [])
+    if not masked_clips(datasets):
+        raise InputError(f"{datasets}: no clips with masks")
+    rows = []
+    for name, cues in settings.items():
+        models = Models.load(folder, cues)
+        matches = [match for path in masked_clips(datasets) for match in clip_matches(models, path)]
+        rows.append([name, *summary(matches)])
+    title = "In the tracker: real clips against model-labelled masks, by models that never saw them"
+    return Table(title, ["Method", *SUMMARY_COLUMNS], rows)
