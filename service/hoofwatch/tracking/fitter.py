@@ -29,6 +29,7 @@ _SETTLING_STEPS, _SETTLING_STARTS = 3, 2
 _LEG_FREEDOM = 1.5  # times the quantisation error
 _CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
 _MEMORY_STEPS = 25
+_MARGIN = MAP_SIZE[0] // 8
 
 
 class Searcher:
@@ -122,7 +123,7 @@ class Fitter:
             coefficients[CARRIAGE] = (coefficients + 3 * self.fit.coefficients)[CARRIAGE] / 4
         return Fit(model, np.append(coefficients, [self._usual[TILT], np.log(scale), x, y]))
 
-    def _prior(self, guess: Fit) -> Prior:
+    def _prior(self, guess: Fit, maps: Maps) -> Prior:
         mean, spread = guess.state.copy(), np.empty_like(guess.state)
         mean[CARRIAGE], spread[CARRIAGE] = 0, _CARRIAGE_FREEDOM
         # A little doubt stays, so that a build learned from a bad start is unlearned.
@@ -130,13 +131,15 @@ class Fitter:
         for legs in (FRONT, REAR):
             spread[legs] = _LEG_FREEDOM * guess.model.quantisation_error[legs]
         spread[TILT], spread[LOG_SCALE] = (0.02, 0.015) if self._steps > 3 else (0.05, 0.1)
+        if self._steps > 3 and not maps.logits[COW, MAP_SIZE[1] // 2, [_MARGIN, -_MARGIN]].all():
+            spread[LOG_SCALE] = 0.002  # with one end out of view, nothing shows how long she is
         spread[ORIGIN] = 0.1 * guess.scale
         return Prior(mean, spread)
 
     def _refined(self, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
         zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
         guess = self._best_guess().zoomed(zoom, -corner * zoom)
-        fit, outline = refine(guess, self._prior(guess), maps, reaches, self._searcher.cues)
+        fit, outline = refine(guess, self._prior(guess, maps), maps, reaches, self._searcher.cues)
         genes, _, weights = self._particles
         return Found(
             fit.zoomed(1 / zoom, corner),

@@ -8,7 +8,7 @@ import numpy as np
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Maps, crop_around
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Network, Sighting, area, shared_area
+from hoofwatch.evidence.network import Network, Sighting, area, overlap, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
@@ -18,6 +18,7 @@ from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
 _LOST_BELOW, _SIDE_ON_ABOVE = 0.55, 0.8
+_ASTRAY_BELOW, _WHOLE = 0.85, 0.95
 _LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
 _DARKEST = 22  # mean grey level of the crop
 _CROWDED_SHARE = 0.22
@@ -42,15 +43,28 @@ class Follower:
         self._searcher, self._mapper = searcher, mapper
         self._rng = np.random.default_rng(seed)
         self.track = Track(at_s)
-        self.sightings = 0
+        self.sightings = 1
         self.seen_s = self._moved_s = at_s
         self._coat: Floats = np.zeros(_COAT_CELLS[::-1], np.float32)
         self.direction: Direction = "right"
         self._velocity = np.zeros(2)
-        self.restart(seen)
+        self._restart(seen)
 
-    def restart(self, seen: Sighting) -> None:
-        """Search afresh where the finder sees her: at first, after a loss, or after a turn."""
+    def sighted(self, seen: Sighting, moment: Moment, others: list[Box], alone: bool) -> None:
+        """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
+        self.sightings += 1
+        whole = self.share_in_view(moment.picture) > _WHOLE
+        rightwards = float(self.direction == "right")
+        # The finder cannot tell which way a cow faces when her head is hidden or out of view.
+        turned = alone and whole and abs(seen.rightwards - rightwards) > 0.9
+        astray = alone and whole and overlap(seen.box, self.box) < _ASTRAY_BELOW
+        astray &= self.track.frames[-1].fault == "not_side_on"
+        lost = self.seen_s < moment.tick.time_s
+        if turned or astray or (lost and all(overlap(seen.box, box) < 0.25 for box in others)):
+            self._restart(seen if turned else replace(seen, rightwards=rightwards))
+            self.follow(moment, others)
+
+    def _restart(self, seen: Sighting) -> None:
         direction: Direction = "right" if seen.rightwards > 0.5 else "left"
         if direction != self.direction:
             self.direction, self._velocity, self._coat = direction, np.zeros(2), 0 * self._coat
@@ -99,7 +113,7 @@ class Follower:
         fault = _fault(found, maps, self._in_frame(found, moment.picture), crowded, agreement)
         self._record(found, moment, fault)
         if not crowded:
-            self._coat += 0.2 * (coat - self._coat) * (self.share_in_view(moment.picture) > 0.95)
+            self._coat += 0.2 * (coat - self._coat) * (self.share_in_view(moment.picture) > _WHOLE)
         self.track.offer_view(
             replace(view, quality=view.quality / (1 + 2 * crowded)), moment.picture
         )
@@ -107,7 +121,8 @@ class Follower:
 
     def _move(self, shift: Floats) -> None:
         self._fitter.move(shift)
-        self._cow = tuple(np.add(self._cow, np.tile(shift, 2)).tolist())
+        (left, top, right, bottom), (across, down) = self._cow, shift.tolist()
+        self._cow = left + across, top + down, right + across, bottom + down
 
     def _flipped(self, box: Box) -> Box:
         """Between the picture's coordinates and the fitter's."""

@@ -113,25 +113,23 @@ class LaneTracker:
         return [other.box for other in self.followers if other is not follower]
 
     def _take_sightings(self, moment: Moment) -> None:
-        time_s, unclaimed = moment.tick.time_s, self._sightings(moment.picture)
+        sightings = self._sightings(moment.picture)
+        unclaimed = list(sightings)
         for follower in sorted(self.followers, key=lambda each: -each.seen_s):
             seen = max(unclaimed, key=lambda each: overlap(each.box, follower.box), default=None)
             if seen is None or overlap(seen.box, follower.box) < 0.3:
                 continue
             unclaimed.remove(seen)
-            follower.sightings += 1
-            against = seen.rightwards if follower.direction == "left" else 1 - seen.rightwards
             others = self._boxes_beside(follower)
-            alone = all(overlap(seen.box, box) < 0.25 for box in others)
-            if alone and (follower.seen_s < time_s or against > 0.9):
-                follower.restart(seen)
-                follower.follow(moment, others)
+            rivals = others + [other.box for other in sightings if other is not seen]
+            follower.sighted(
+                seen, moment, others, all(overlap(seen.box, box) < 0.1 for box in rivals)
+            )
         for seen in self._worth_following(unclaimed, moment.picture, _STARTS_IN_VIEW):
             boxes = [follower.box for follower in self.followers]
             if len(boxes) < MAX_COWS and all(overlap(seen.box, box) < 0.35 for box in boxes):
-                follower = self._new_follower(seen, time_s)
+                follower = self._new_follower(seen, moment.tick.time_s)
                 if follower.follow(moment, boxes):
-                    follower.sightings = 1
                     self.followers.append(follower)
 
     def _sightings(self, picture: Picture) -> list[Sighting]:
