@@ -60,9 +60,9 @@ def watched_page(browser, url):
         assert faults == []
 
 
-def layout_faults(page, **axe_options):
+def layout_faults(page):
     """Serious violations of accessibility, and a page that is wider than the screen."""
-    found = Axe().run(page, options={"resultTypes": ["violations"], **axe_options})
+    found = Axe().run(page, options={"resultTypes": ["violations"]})
     serious = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
     wide = page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
     return [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] + ["too wide"] * wide

@@ -198,18 +198,15 @@ def test_the_api_reference_works_offline(page):
     expect(page.locator(".live-responses-table")).to_contain_text("daily_cap")
 
 
-@pytest.mark.parametrize(
-    ("size", "scheme", "rules"),
-    [(PHONE, "light", {}), (DESK, "dark", {"runOnly": ["cat.color"]})],  # the markup is the same
-)
-def test_every_page_is_accessible_and_fits(farm, page, size, scheme, rules):
+@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "light"), (DESK, "dark")])
+def test_every_page_is_accessible_and_fits(farm, page, size, scheme):
     page.set_viewport_size(size)
     page.emulate_media(color_scheme=scheme)
     found = {}
     for path in ["/log-in", *farm.fill("A rather long name, 1234"), "/"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
-        found[path] = layout_faults(page, **rules)
+        found[path] = layout_faults(page)
     press(page, "Record trim")
-    found["trim"] = layout_faults(page, **rules)
+    found["trim"] = layout_faults(page)
     assert {path: faults for path, faults in found.items() if faults} == {}

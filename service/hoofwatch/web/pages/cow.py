@@ -37,7 +37,9 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
         episodes, treatments = episodes_of(session, cow_id), treatments_of(session, cow_id)
         days = days_of(session, cow_id, today - CHARTED)
         trims = [farm_day(treatment.treated_at, zone) for treatment in treatments]
-        has_clip = Pass.clip.is_not(None)
+        # Bounded, since a cow whose clips were all purged would have her whole life searched.
+        onset = min([now, *(episode.onset_at for episode in episodes if episode.state == "open")])
+        has_clip = Pass.clip.is_not(None) & (Pass.observed_at >= onset - CHARTED)
         scored = latest_pass(session, cow_id, IS_SCORED)
         filmed = latest_pass(session, cow_id, IS_SCORED, has_clip)
         return render(
