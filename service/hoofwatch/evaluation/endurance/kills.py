@@ -66,6 +66,10 @@ def _slowly(body: bytes) -> Iterator[bytes]:
         yield body[start : start + size]
 
 
+def _unfinished(served: Served) -> int:
+    return sum(one["state"] in ("queued", "running") for one in items(served, "recordings"))
+
+
 def _progress(served: Served) -> set[tuple[str, float]]:
     return {(one["id"], one["progress"]) for one in items(served, "recordings") if one["progress"]}
 
@@ -98,9 +102,11 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
         uploader.send()
         seconds_until(lambda: items(served, "recordings", state="done"), FIRST_START_S)
         for number in range(kills):
-            upload = threading.Thread(target=uploader.send)
-            upload.start()
             moment = MOMENTS[number % len(MOMENTS)]
+            # Work is mostly cut short, so more than this would only pile up.
+            uploading = moment == "an upload" or not _unfinished(served)
+            upload = threading.Thread(target=uploader.send if uploading else None)
+            upload.start()
             _await_moment(moment, served, receiver, rng)
             landed[moment] += 1
             for kind in ("passes", "alerts", "events"):
@@ -113,10 +119,8 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
             uploader.send()
         outcome.note("kills", ", ".join(f"{count} during {what}" for what, count in landed.items()))
         outcome.note("uploads cut off", uploader.cut_off)
-        seconds_until(
-            lambda: all(one["state"] in ("done", "failed") for one in items(served, "recordings")),
-            600,
-        )
+        while left := _unfinished(served):
+            seconds_until(lambda: _unfinished(served) < left, FIRST_START_S)
         _audit_store(outcome, served, uploader.accepted, seen)
         _audit_events(outcome, items(served, "events"), receiver)
     return outcome
