@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from hoofwatch.gait.calibration import Calibration
+from hoofwatch.workers import calibrating
 from tests.support.passes import BY_SCORE, VIEW, Lane, event_names, events, health_of
 from tests.support.service import headers_for, sqlite_only
 
@@ -79,6 +80,18 @@ def test_a_moved_camera_needs_scores_of_its_new_view(lane, client, clock):
     assert client.get("/v1/alerts?type=system&state=open").json()["items"] == []
     versions = [p["calibration_version"] for p in client.get("/v1/passes?number=8").json()["items"]]
     assert versions == [2, None, None, None]
+
+
+@sqlite_only
+def test_an_activation_cut_short_is_finished_by_her_next_pass(lane, client, monkeypatch):
+    lane.walk("8", seen(1), days_ago=10)
+    lane.walk("8", seen(1), days_ago=9)
+    vet_visits(client, lane)
+    client.post(lane.url).raise_for_status()
+    monkeypatch.setattr(calibrating, "_refresh_by_turns", lambda *_: None)
+    client.post(f"{lane.url}/1/activate").raise_for_status()
+    lane.walk("8", seen(1))
+    assert [episode["state"] for episode in health_of(client, "8")["episodes"]] == ["retracted"]
 
 
 @sqlite_only

@@ -30,7 +30,7 @@ class Rules:
     lame_level: float = -1.15  # raising it misses cows that were lame on arrival
     margin: float = 2.7
     # The test against her own past. Her limit is `rise + carried * usual + unsure / passes`.
-    rise: float = 1.03  # raising it misses cows that go from 1 to 2
+    rise: float = 0.86  # raising it misses cows that go from 1 to 2
     carried: float = 0.76  # under 1, as a cow that reads high has less far to go
     unsure: float = 0.7
     lowest_limit: float = -3.0  # a rise that stays below this is too slight to be lameness

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import QueryableAttribute, Session
 
 from hoofwatch.gait.mobility import verdict
@@ -22,7 +22,7 @@ from hoofwatch.herd.timeline import (
     probabilities_of,
 )
 from hoofwatch.store.cows import surviving
-from hoofwatch.store.passes import COUNTS
+from hoofwatch.store.passes import COUNTS, Changed
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
 from hoofwatch.store.tables.passes import Pass
@@ -77,6 +77,16 @@ def entries_after(
         *(Dismissal(episode.dismissed_at) for episode in episodes if episode.dismissed_at),
     ]
     return in_order(entry for entry in entries if after is None or entry.at > after)
+
+
+def distrust_weeks(session: Session, changed: Sequence[Changed]) -> None:
+    """Until they are worked out again, no course resumes from a week that these passes reach."""
+    if changed:
+        since = min(at for _, _, at in changed)
+        recent = CowWeek.week >= since.date() - timedelta(weeks=2)  # for the index
+        session.execute(
+            update(CowWeek).where(recent, CowWeek.ends_at >= since).values(rules_version=0)
+        )
 
 
 class Diary:

@@ -16,10 +16,10 @@ from hoofwatch.gait.calibration import (
     held_out_probabilities,
 )
 from hoofwatch.store.calibrations import active_calibration, add_calibration, open_holds
-from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.passes import IS_SCORED, Changed
 from hoofwatch.store.tables.calibrations import CameraCalibration, CameraView, Hold, VetScore
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.store.timelines import present_id
+from hoofwatch.store.timelines import distrust_weeks, present_id
 from hoofwatch.workers.effects import Effect, effect_of
 from hoofwatch.workers.health import scores_changed
 from hoofwatch.workers.holds import CAMERA_MOVED, NEW_MODEL, lift, uncalibrate
@@ -27,6 +27,8 @@ from hoofwatch.workers.rescoring import curve_of, rescore
 from hoofwatch.workers.service import Service
 
 SAME_GAIT_WITHIN = timedelta(hours=36)  # of noon on the day that the vet scored her
+PASSES_A_TURN = 1500
+PAUSE_S = 0.12  # a writer that waits for SQLite tries again every 0.1 s
 MOST_SCORES = 2000  # the latest; more would add nothing to five parameters
 
 
@@ -82,15 +84,29 @@ def activate(service: Service, camera_id: str, version: int) -> CameraCalibratio
         holds = _answered_holds(session, camera_id)
         passes = [pass_ for hold in holds for pass_ in lift(service, session, hold)]
         passes += rescore(service, session, calibration)
-        scores_changed(service, session, passes, quietly=True)
+        distrust_weeks(session, passes)
+    _refresh_by_turns(service, passes)
     return calibration
 
 
 def deactivate(service: Service, camera_id: str) -> None:
     """Go back to the scorer's own, provisional, scores."""
     with service.database.write() as session:
-        if curve_of(active_calibration(session, camera_id)):
-            scores_changed(service, session, uncalibrate(service, session, camera_id), quietly=True)
+        if not curve_of(active_calibration(session, camera_id)):
+            return
+        passes = uncalibrate(service, session, camera_id)
+        distrust_weeks(session, passes)
+    _refresh_by_turns(service, passes)
+
+
+def _refresh_by_turns(service: Service, passes: list[Changed]) -> None:
+    """Other writers get a turn in between. A cow missed in a power cut mends at her next pass."""
+    by_cow = sorted(passes, key=lambda changed: (changed[1] or "", changed[2]))
+    for start in range(0, len(by_cow), PASSES_A_TURN):
+        if start:
+            service.stopping.wait(PAUSE_S)
+        with service.database.write() as session:
+            scores_changed(service, session, by_cow[start : start + PASSES_A_TURN], quietly=True)
 
 
 def _view_of(session: Session, camera_id: str) -> CameraView:
