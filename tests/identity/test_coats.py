@@ -148,9 +148,10 @@ def test_a_large_herd_asks_more_of_a_match_and_of_a_new_coat():
 
 
 def test_strangers_found_a_cow_when_seen_twice_and_otherwise_cast_doubt():
-    twice = Likeness({"a": 0.53}, {"pass": 0.75})
+    assert decide(Likeness({"a": 0.6}, {"pass": 0.75}), PIED).doubt == "weak_match"
+    twice = Likeness({"a": 0.48}, {"pass": 0.75})
     assert decide(twice, PIED) == Verdict(teaches=True, strangers=("pass",))
-    assert decide(twice, PIED, elsewhere=["pass"]) == Verdict("a")
+    assert decide(twice, PIED, elsewhere=["pass"]).doubt == "weak_match"
     assert decide(twice, 0.0).doubt == "plain_coat"
     assert decide(Likeness({"a": 0.62}, dict.fromkeys("vwxyz", 0.55)), 0.05).cow_id is None
 

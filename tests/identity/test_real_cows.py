@@ -17,7 +17,7 @@ def test_one_cow_in_two_clips_is_one_cow_and_the_others_are_not(client, service,
     for clip in ("lame-track", "sound-fixed", "lame-yard", "lame-track-small"):
         passes = Pipeline(load_models(None)).run(read_frames(datasets / "clips" / f"{clip}.mp4"))
         for number, finished in enumerate(passes):
-            origin = Origin(f"{clip} {number}", clip, service.clock(), moves_state=False)
+            origin = Origin(f"{clip}-{number}", clip, service.clock(), moves_state=False)
             ingest(service, finished, origin)
     scored = client.get("/v1/passes", params={"scored": True}).json()["items"]
     cows = {pass_["source"]: pass_["cow_id"] for pass_ in scored}

@@ -25,7 +25,7 @@ PATTERNED = 0.065  # a plainer coat does not start a new cow
 STRANGER = 0.45  # a patterned coat less like every cow than this is a new one at once
 SMALL_HERD, PER_TENFOLD = 40, 0.04  # beyond a small herd, SURE rises and STRANGER falls
 MARGIN = 0.06  # over the next cow
-CROWD_PLACE, LEAD_OVER_CROWD = 6, 0.14
+CROWD_PLACE, WITHIN_CROWD, LEAD_OVER_CROWD = 6, 0.09, 0.14
 TEACHES = 0.03  # how far past sure a match must be for the gallery to learn from it
 ONE_STRANGER = 0.05  # and for two passes to be one unknown cow
 MARGIN_AMONG_MISSING = 0.04
@@ -85,7 +85,9 @@ def decide(likeness: Likeness, markings: float, elsewhere: Collection[str] = ())
         return Verdict(nearest, teaches=teaches, strangers=same if teaches else ())
     if markings < PATTERNED:
         return Verdict(doubt="plain_coat")
-    if best < STRANGER - caution or (same and more_like_a_stranger):
+    # Two of her own passes in one poor light are also very alike, so she must not stand out at all.
+    in_the_crowd = best < max(high, crowd + WITHIN_CROWD)
+    if best < STRANGER - caution or (same and more_like_a_stranger and in_the_crowd):
         return Verdict(teaches=True, strangers=same)
     return Verdict(doubt="look_alike" if runner_up >= high else "weak_match")
 
