@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from hoofwatch.capture.video import read_frames
+from hoofwatch.store.tables.sources import Recording
 from hoofwatch.workers.ingest import Origin, ingest
 from hoofwatch.workers.pipeline import Pipeline
 from hoofwatch.workers.vision import load_models
@@ -16,8 +17,10 @@ pytestmark = sqlite_only
 def test_one_cow_in_two_clips_is_one_cow_and_the_others_are_not(client, service, datasets):
     for clip in ("lame-track", "sound-fixed", "lame-yard", "lame-track-small"):
         passes = Pipeline(load_models(None)).run(read_frames(datasets / "clips" / f"{clip}.mp4"))
+        with service.database.write() as session:
+            session.add(Recording(id=clip, created_at=service.clock()))
         for number, finished in enumerate(passes):
-            origin = Origin(f"{clip}-{number}", clip, service.clock(), moves_state=False)
+            origin = Origin(f"{clip}-{number}", clip, service.clock(), False, recording_id=clip)
             ingest(service, finished, origin)
     scored = client.get("/v1/passes", params={"scored": True}).json()["items"]
     cows = {pass_["source"]: pass_["cow_id"] for pass_ in scored}

@@ -9,6 +9,7 @@ from hoofwatch.store.gallery import flank_of
 from hoofwatch.store.tables.gallery import Flank
 from hoofwatch.store.tables.sources import Recording
 from hoofwatch.workers import gallery, photos
+from hoofwatch.workers.coat_index import coat_of
 from hoofwatch.workers.jobs.galleries import tidy
 from hoofwatch.workers.service import Service
 from tests.support.coats import flanks_of
@@ -128,7 +129,7 @@ def test_another_process_sees_what_was_committed_and_not_what_was_rolled_back(ba
     with pytest.raises(ZeroDivisionError), other.database.write() as session:
         flank = flank_of(session, unsure)
         gallery.learn(session, flank, cow)
-        gallery.search(other, session, gallery.coat_of(flank), "right")
+        gallery.search(other, session, coat_of(flank), "right")
         raise ZeroDivisionError
     second = barn.cow_of(barn.show("b"))
     assert [look_up(other, coat) for coat in "ab"] == [cow, second]

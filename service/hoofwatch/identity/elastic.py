@@ -114,7 +114,8 @@ def best_shifts(totals: Floats) -> Floats:
         REACH_ACROSS + 1,
         REACH_DOWN + 1,
     )
-    return shifts.reshape(BANDS, -1, len(totals), 2).swapaxes(0, 1).astype(np.float32)
+    by_band: Floats = shifts.reshape(BANDS, -1, len(totals), 2).astype(np.float32)
+    return by_band.swapaxes(0, 1)
 
 
 def _best(totals: Floats) -> Floats:

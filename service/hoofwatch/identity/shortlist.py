@@ -19,7 +19,7 @@ _PADDING = 3
 def _signatures(pattern: Floats, shifts: Sequence[tuple[int, int]]) -> Floats:
     """The pattern at each shift, blurred, halved and cut into blocks: (blocks, shifts, values)."""
     blurred = np.pad(cv2.GaussianBlur(pattern, (0, 0), 1.1, sigmaY=0.9), _PADDING)
-    halves = np.array(
+    halves: Floats = np.array(
         [
             blurred[_PADDING + down :: 2, _PADDING + across :: 2][
                 :_HEIGHT, : _BLOCKS * _BLOCK_WIDTH
@@ -27,7 +27,7 @@ def _signatures(pattern: Floats, shifts: Sequence[tuple[int, int]]) -> Floats:
             for down, across in shifts
         ]
     )
-    halves /= np.linalg.norm(halves, axis=(1, 2), keepdims=True) + np.float32(1e-6)
+    halves = halves / (np.linalg.norm(halves, axis=(1, 2), keepdims=True) + np.float32(1e-6))
     blocks = halves.reshape(-1, _HEIGHT, _BLOCKS, _BLOCK_WIDTH).transpose(2, 0, 1, 3)
     return blocks.reshape(_BLOCKS, -1, _BLOCK_SIZE)
 

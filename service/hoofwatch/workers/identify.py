@@ -17,6 +17,7 @@ from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.workers import gallery
+from hoofwatch.workers.coat_index import coat_of
 from hoofwatch.workers.corrections import merge_cows
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.herd import add_cow
@@ -107,7 +108,7 @@ def _weigh(
     flank = gallery.new_flank(
         picture, pass_.direction, pass_.observed_at, service.clock(), pass_.id
     )
-    coat = gallery.coat_of(flank)
+    coat = coat_of(flank)
     likeness = gallery.search(service, session, coat, flank.side)
     verdict = decide(likeness, coat.markings, {other.cow_id or other.id for other in beside})
     clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
@@ -144,7 +145,7 @@ def _is_the_named_cow(
         return False
     if evidence.verdict.cow_id:
         return evidence.verdict.cow_id == cow.id
-    coat = gallery.coat_of(evidence.flank)
+    coat = coat_of(evidence.flank)
     likeness = gallery.likeness_to(session, coat, evidence.flank.side, [cow.id])
     return likeness.get(cow.id, 0.0) >= SURE
 

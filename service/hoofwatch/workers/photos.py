@@ -15,6 +15,7 @@ from hoofwatch.store.cows import HerdConflictError, label, refuse_merged
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank
 from hoofwatch.workers import gallery
+from hoofwatch.workers.coat_index import coat_of
 from hoofwatch.workers.identify import claim_coat
 from hoofwatch.workers.service import Service
 from hoofwatch.workers.vision import load_models
@@ -54,7 +55,7 @@ def look_up_photo(service: Service, data: bytes, name: str) -> LookUp:
 def enrol_flank(service: Service, cow_id: str, picture: Image, side: str) -> Enrolment:
     now = service.clock()
     flank = gallery.new_flank(picture, side, now, now)
-    coat = gallery.coat_of(flank)
+    coat = coat_of(flank)
     with service.database.write() as session:
         cow = session.get_one(Cow, cow_id)
         refuse_merged(cow)

@@ -18,6 +18,7 @@ from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagReader
 from hoofwatch.store.tags import MILKING
 from hoofwatch.workers import gallery
+from hoofwatch.workers.coat_index import coat_of
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.service import Service
 
@@ -58,7 +59,7 @@ def _call_roll(service: Service, session: Session, reader: TagReader) -> None:
         return
     for pass_, sighting in unknown:
         if flank := flank_of(session, pass_.id):
-            likeness = gallery.likeness_to(session, gallery.coat_of(flank), flank.side, missing)
+            likeness = gallery.likeness_to(session, coat_of(flank), flank.side, missing)
             if cow_id := decide_among_missing(likeness, sighting.candidates):
                 pass_.cow_id, sighting.method = cow_id, "roll_call"
                 missing.remove(cow_id)

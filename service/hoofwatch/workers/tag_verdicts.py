@@ -18,6 +18,7 @@ from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tags import TAG_CONFLICT, settle_conflicts
 from hoofwatch.workers import gallery
+from hoofwatch.workers.coat_index import coat_of, coats_of
 from hoofwatch.workers.corrections import merge_cows
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.service import Service
@@ -34,7 +35,7 @@ class TagJudge:
         self._holders = {cow.tag: cow for cow in holders}  # as they were before the batch
         self._in_conflict = {p.subject for p in open_problems(session) if p.kind == TAG_CONFLICT}
         # Each read is weighed against several passes, so these are worked out once.
-        self._flank_of, self._coat_of = cache(partial(flank_of, session)), cache(gallery.coat_of)
+        self._flank_of, self._coat_of = cache(partial(flank_of, session)), cache(coat_of)
         self._coats, self._tagged = cache(self._gallery_coats), cache(self._tagged_coats)
         self._votes = cache(self._latest_tags)
 
@@ -112,7 +113,7 @@ class TagJudge:
         return [str(sighting.tag) for sighting in self._session.scalars(query)]
 
     def _gallery_coats(self, cow_id: str, side: str) -> list[Coat]:
-        return gallery.coats_of(self._session, [cow_id], side).get(cow_id, [])
+        return coats_of(self._session, [cow_id], side).get(cow_id, [])
 
     def _tagged_coats(self, cow_id: str, side: str) -> list[Coat]:
         """From the latest passes that were hers by tag alone."""
