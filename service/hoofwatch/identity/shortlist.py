@@ -28,7 +28,7 @@ def _signatures(pattern: Floats, shifts: Sequence[tuple[int, int]]) -> Floats:
         ]
     )
     halves = halves / (np.linalg.norm(halves, axis=(1, 2), keepdims=True) + np.float32(1e-6))
-    blocks = halves.reshape(-1, _HEIGHT, _BLOCKS, _BLOCK_WIDTH).transpose(2, 0, 1, 3)
+    blocks: Floats = halves.reshape(-1, _HEIGHT, _BLOCKS, _BLOCK_WIDTH).transpose(2, 0, 1, 3)
     return blocks.reshape(_BLOCKS, -1, _BLOCK_SIZE)
 
 
