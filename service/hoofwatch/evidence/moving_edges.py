@@ -20,6 +20,7 @@ _DEVIATIONS, _NOISE, _UNKNOWN_NOISE = np.array([2.5, 5, 20], np.float32)
 _ONE, _RATE, _MOVING_RATE = np.array([1, 0.1, 0.01], np.float32)
 _GRID = np.dstack(np.meshgrid(np.linspace(0.06, 0.94, 6), np.linspace(0.1, 0.9, 3))).reshape(-1, 2)
 _LEAST_PAN = 0.1  # pixels; less is noise, and would add up to a drift
+_REST_CHECK = 6
 _JOINING_SHARE, _LEAST_POINTS = 0.04, 60
 
 
@@ -31,14 +32,21 @@ class MovingEdges:
         # Mean, variance, and whether each pixel has been seen with no cow in front of it.
         self._statistics: Image = np.zeros((3, *self._previous.shape), np.float32)
         self._pan = np.zeros(2)
+        self._updates_at_rest = 0
         self._edges = np.zeros(self._previous.shape, np.float32)
 
     def update(self, picture: Picture, cows: Sequence[Box]) -> None:
         grey = picture.grey(self._size)
         clear = np.ones(grey.shape, np.bool_)
-        for left, top, right, bottom in np.maximum(np.multiply(cows, self._zoom), 0).astype(int):
+        for box in cows:
+            left, top, right, bottom = (max(0, int(side * self._zoom)) for side in box)
             clear[top : bottom + 1, left : right + 1] = False
-        self._pan += camera_shift(self._previous, grey, clear)
+        # Most cameras are fixed, and for those an occasional check is enough.
+        self._updates_at_rest += 1
+        if self._updates_at_rest < _REST_CHECK or self._updates_at_rest % _REST_CHECK == 0:
+            shift = camera_shift(self._previous, grey, clear)
+            self._pan += shift
+            self._updates_at_rest *= not shift.any()
         across, down = np.round(self._pan).astype(int).tolist()
         if across or down:
             self._pan -= (across, down)

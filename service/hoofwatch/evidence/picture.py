@@ -72,6 +72,8 @@ def resample(image: Image, box: Box, size: Size, fill: float) -> Image:
         even = part[: 2 * rows, : 2 * columns]
         part = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
         across, down, x, y = across / 2, down / 2, x / 2, y / 2
+    if (across, down, x, y) == (1, 1, 0, 0) and part.shape[1::-1] == size:
+        return part.copy()
     to_source = np.array([[across, 0, x + across / 2 - 0.5], [0, down, y + down / 2 - 0.5]])
     inside = box[0] >= 0 and box[1] >= 0 and box[2] <= width and box[3] <= height
     return cv2.warpAffine(

@@ -23,7 +23,7 @@ from hoofwatch.tracking.refine import LOG_SCALE, ORIGIN, TILT, Fit, Prior, refin
 
 _SURPRISE = 0.08
 _EDGES_ALONE_GAIN = 12.0
-_FOLLOWING_REACHES = (0.12, 0.08, 0.05)
+_FOLLOWING_REACHES = (0.12, 0.07)
 _SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS = 3, 2
 _LEG_FREEDOM = 1.5  # times the quantisation error

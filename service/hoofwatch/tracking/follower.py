@@ -24,7 +24,8 @@ _DARKEST = 22  # mean grey level of the crop
 _CROWDED_SHARE = 0.22
 _OTHER_COAT_BELOW = 0.25
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths
-_FLANK, _COAT_CELLS = (-0.65, 0.05, 0.55, 0.6), (10, 5)
+_COAT_CELLS, _COAT_STEPS = (10, 5), 4
+_TORSO = np.r_[topology.BACK, topology.RUMP]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ class Follower:
         self.direction: Direction = "right"
         self._velocity = np.zeros(2)
         self._restart(seen)
+
+    def claim_on(self, seen: Sighting, moment: Moment) -> float:
+        """How likely a sighting is to be her. Lost in a turn, she is far shorter than she was."""
+        within = shared_area(seen.box, self.box) / area(seen.box)
+        return max(overlap(seen.box, self.box), 0.6 * within * (self.seen_s < moment.tick.time_s))
 
     def sighted(self, seen: Sighting, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
@@ -100,9 +106,9 @@ class Follower:
         crowded = any(
             shared_area(self.box, box) > _CROWDED_SHARE * area(self.box) for box in others
         )
-        coat = _coat_cells(view)
         doubted = crowded or time_s - self.seen_s > 1.5 * elapsed_s
-        if agreement < _LOST_BELOW or (doubted and _likeness(coat, self._coat) < _OTHER_COAT_BELOW):
+        stranger = doubted and _likeness(_coat_cells(view), self._coat) < _OTHER_COAT_BELOW
+        if agreement < _LOST_BELOW or stranger:
             return 0.0
         if self._followed and elapsed_s > 0:
             gain = max(1 / self._followed, 0.1 if crowded else 0.35)
@@ -112,8 +118,8 @@ class Follower:
         self._followed += 1
         fault = _fault(found, maps, self._in_frame(found, moment.picture), crowded, agreement)
         self._record(found, moment, fault)
-        if not crowded:
-            self._coat += 0.2 * (coat - self._coat) * (self.share_in_view(moment.picture) > _WHOLE)
+        if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":
+            self._coat += (0.4 if self._coat.any() else 1) * (_coat_cells(view) - self._coat)
         self.track.offer_view(
             replace(view, quality=view.quality / (1 + 2 * crowded)), moment.picture
         )
@@ -147,7 +153,7 @@ class Follower:
         self, found: Found, maps: Maps, crop: Box, picture: Picture, agreement: float
     ) -> View:
         shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
-        torso = self._flipped(bounds_of(found.fit.shape[np.r_[topology.BACK, topology.RUMP]]))
+        torso = self._flipped(bounds_of(found.fit.shape[_TORSO]))
         quality = agreement * (shared_area(torso, (0, 0, *picture.size)) / area(torso)) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
@@ -164,8 +170,8 @@ class Follower:
 
 def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:
     zoom = MAP_SIZE[0] / (box[2] - box[0])
-    corners = (np.array([(0, 0), picture.size]) - box[:2]) * zoom
-    (left, top), (right, bottom) = np.maximum(np.round(corners), 0).astype(int).tolist()
+    left, right = (max(0, round((x - box[0]) * zoom)) for x in (0, picture.size[0]))
+    top, bottom = (max(0, round((y - box[1]) * zoom)) for y in (0, picture.size[1]))
     logits[:, :top] = logits[:, bottom:] = logits[:, :, :left] = logits[:, :, right:] = 0
 
 
@@ -186,12 +192,11 @@ def _fault(
 
 def _coat_cells(view: View) -> Floats:
     """A very coarse picture of her flank: enough to tell her from the cow that she overtakes."""
-    withers, sacrum = view.keypoints[[skeleton.WITHERS, skeleton.SACRUM]]
-    flank = np.tile((withers + sacrum) / 2, 2) + np.multiply(
-        _FLANK, abs(withers[0] - sacrum[0]) + 1
-    )
+    (x1, y1), (x0, y0) = view.keypoints[skeleton.WITHERS : skeleton.SACRUM + 1].tolist()
+    x, y, back = (x0 + x1) / 2, (y0 + y1) / 2, abs(x1 - x0) + 1
+    flank = x - 0.65 * back, y + 0.05 * back, x + 0.55 * back, y + 0.6 * back
     green: Image = cv2.extractChannel(view.bgr, 1)
-    cells = resample(green, tuple(flank.tolist()), _COAT_CELLS, 0).astype(np.float32)
+    cells = resample(green, flank, _COAT_CELLS, 0).astype(np.float32)
     centred: Floats = cells - cells.mean()
     return centred
 

@@ -27,6 +27,7 @@ _PATIENCE_S, _HIDDEN_PATIENCE_S = 0.7, 4.0
 _SURE, _SURE_WITH_MOTION = 0.55, 0.4
 _STARTS_IN_VIEW, _ENDS_IN_VIEW = 0.7, 0.5
 _STILL_IN_VIEW = 0.25
+_LEAST_CLAIM = 0.3
 _LEAST_LENGTH = 48  # pixels
 _LEAST_FRAMES, _LEAST_SIGHTINGS = 5, 2
 
@@ -78,9 +79,8 @@ class LaneTracker:
         """One track of one frame for each cow in a photograph, largest first."""
         moment = Moment(Tick(0, 0.0, 0.0), picture, None)
         tracks: list[Follower] = []
-        for seen in self._worth_following(
-            find_cows(self._finder, picture), picture, _STILL_IN_VIEW
-        ):
+        sightings = find_cows(self._finder, picture)
+        for seen in self._worth_following(sightings, picture, _STILL_IN_VIEW):
             # With no motion to correct it later, her direction is whichever fits better.
             ways = [Sighting(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
             tried = [self._new_follower(way, 0.0) for way in ways]
@@ -116,9 +116,10 @@ class LaneTracker:
         sightings = self._sightings(moment.picture)
         unclaimed = list(sightings)
         for follower in sorted(self.followers, key=lambda each: -each.seen_s):
-            seen = max(unclaimed, key=lambda each: overlap(each.box, follower.box), default=None)
-            if seen is None or overlap(seen.box, follower.box) < 0.3:
+            claims = [follower.claim_on(seen, moment) for seen in unclaimed]
+            if max(claims, default=0) < _LEAST_CLAIM:
                 continue
+            seen = unclaimed[int(np.argmax(claims))]
             unclaimed.remove(seen)
             others = self._boxes_beside(follower)
             rivals = others + [other.box for other in sightings if other is not seen]
@@ -154,15 +155,17 @@ class LaneTracker:
                 if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
                 and shared_area(seen.box, (0, 0, *picture.size)) >= in_view * area(seen.box)
                 and self._in_region(seen.box, picture)
-                and (seen.confidence >= _SURE or self._backed_by_motion(seen))
+                and (seen.confidence >= _SURE or self._excused(seen, picture))
             ),
             key=lambda seen: -area(seen.box),
         )[:MAX_COWS]
 
-    def _backed_by_motion(self, seen: Sighting) -> bool:
-        if seen.confidence < _SURE_WITH_MOTION or not self._edges:
-            return False
-        return any(overlap(seen.box, box) > 0.6 for box in self._edges.boxes())
+    def _excused(self, seen: Sighting, picture: Picture) -> bool:
+        """The finder is less sure of a cow who is half out of view; and motion may back it up."""
+        if shared_area(seen.box, (0, 0, *picture.size)) < _STARTS_IN_VIEW * area(seen.box):
+            return True
+        moving = self._edges.boxes() if self._edges and seen.confidence > _SURE_WITH_MOTION else []
+        return any(overlap(seen.box, box) > 0.6 for box in moving)
 
     def _in_region(self, box: Box, picture: Picture) -> bool:
         feet = np.clip(np.divide(((box[0] + box[2]) / 2, box[3]), picture.size), 0.001, 0.999)

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hoofwatch.capture.encode import VideoWriter
-from hoofwatch.capture.video import read_frames
+from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.evaluation.studies.findings import Table
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import open_session
@@ -40,6 +40,7 @@ _STAGES = {
     "Scoring and coat": ("pipeline.py", "_passes"),
 }
 _ROUNDS = 5
+_CAMERA_CRF = 25  # at the default, most of the bits would go to simulated sensor noise
 _BACKS_FOR_EACH_COW = 2.6
 
 
@@ -53,7 +54,15 @@ def speed_tables(
         videos = dict(_render_lanes(models, Path(scratch), seed)) | videos
         rows = [[name, *_timings(models, path, run_peer)] for name, path in videos.items()]
         stages = _stages(models, next(iter(videos.values())))
-    columns = ["Video", "Decoding", "Hoofwatch", "Over decoding", "Decoding and peer", "Speed-up"]
+    columns = [
+        "Video",
+        "Mb/s",
+        "Decoding",
+        "Hoofwatch",
+        "Over decoding",
+        "Decoding and peer",
+        "Speed-up",
+    ]
     return [
         Table("Milliseconds of one core for each frame, decoding included", columns, rows),
         Table("Shares of the time for 720p with one cow", ["Stage", "Share"], stages),
@@ -72,7 +81,7 @@ def _render_lanes(models: Models, folder: Path, seed: int) -> Iterator[tuple[str
         starts_s = np.arange(-first.end_s / 2 - cows * interval_s, seconds, interval_s)
         walkers = [replace(first, coat=draw_coat(rng), start_s=start_s) for start_s in starts_s]
         shots = Camera(scene).film(walkers if cows else [replace(first, start_s=seconds)])
-        with VideoWriter(path, scene.fps) as writer:
+        with VideoWriter(path, scene.fps, crf=_CAMERA_CRF) as writer:
             for shot in islice(shots, round(seconds * scene.fps)):
                 writer.write(shot.bgr)
         yield f"{name} (simulated)", path
@@ -92,7 +101,8 @@ def _timings(models: Models, path: Path, run_peer: Callable[[], object] | None) 
     jobs = [lambda: deque(read_frames(path), 0), lambda: passes_in(models, path), run_peer]
     rounds = [[_cpu_ms(job) if job else np.nan for job in jobs] for _ in range(_ROUNDS)]
     decoding, ours, peer = np.min(rounds, axis=0) / (frames, frames, 1)
-    cells = [f"{decoding:.2f}", f"{ours:.2f}", f"{ours / decoding:.2f}x"]
+    megabits = 8e-6 * path.stat().st_size * probe(path).fps / frames
+    cells = [f"{megabits:.1f}", f"{decoding:.2f}", f"{ours:.2f}", f"{ours / decoding:.2f}x"]
     return cells + (
         [f"{decoding + peer:.1f}", f"{(decoding + peer) / ours:.1f}x"] if run_peer else ["", ""]
     )
