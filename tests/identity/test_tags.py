@@ -145,6 +145,23 @@ def test_a_solid_cow_whose_read_was_missed_is_found_at_the_roll_call(
 
 
 @sqlite_only
+def test_tags_part_two_cows_that_shared_one_coat(barn, milk):
+    one, other = barn.add("1", tag=TAGS["a"]), barn.add("2", tag=TAG)
+    passes = [milk(TAGS | {"a": tag})["a"] for tag in (TAGS["a"], TAG) * 2]
+    assert [barn.cow_of(pass_id) for pass_id in passes] == [one, other] * 2
+
+
+@sqlite_only
+def test_a_pass_from_swapped_reads_is_taken_back_once_her_coat_is_known(barn, milk):
+    cow = barn.add("1", tag=TAGS["a"])
+    slip = milk(TAGS | {"a": TAGS["black 1"], "black 1": TAGS["a"]})["black 1"]
+    assert barn.cow_of(slip) == cow
+    for _ in range(3):
+        milk()
+    assert barn.cow_of(slip) != cow
+
+
+@sqlite_only
 def test_a_herd_list_numbers_the_cows_that_tags_found(barn, client, milk):
     passes, _, _ = milk(), milk(), milk()
     barn.add("a")

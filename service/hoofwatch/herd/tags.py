@@ -84,6 +84,11 @@ def agreed_tag(latest: Sequence[str]) -> str | None:
     return None
 
 
+def is_shared(latest: Sequence[str]) -> bool:
+    """Whether a coat has come with two tags, each more often than a slip would explain."""
+    return sum(votes > 1 for votes in Counter(latest).values()) > 1
+
+
 def _density(error_s: Floats, spread_s: Floats | float) -> Floats:
     """Student's t with four degrees of freedom: now and then a cow dawdles."""
     density: Floats = 0.375 / spread_s * (1 + (error_s / spread_s) ** 2 / 4) ** -2.5

@@ -6,8 +6,8 @@ from functools import cache, partial
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.herd.matching import ODDS_AGAINST, ODDS_FOR, STRANGER, coat_odds
-from hoofwatch.herd.tags import VOTES_COUNTED, agreed_tag
+from hoofwatch.herd.matching import ODDS_AGAINST, ODDS_FOR, PATTERNED, STRANGER, SURE, coat_odds
+from hoofwatch.herd.tags import VOTES_COUNTED, agreed_tag, is_shared
 from hoofwatch.identity.coat import Coat
 from hoofwatch.store.corrections import were_parted
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
@@ -18,7 +18,7 @@ from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tags import TAG_CONFLICT, settle_conflicts
 from hoofwatch.workers import gallery
-from hoofwatch.workers.coat_index import coat_of, coats_of
+from hoofwatch.workers.coat_index import SIDES, coat_of, coats_of
 from hoofwatch.workers.corrections import merge_cows
 from hoofwatch.workers.health import passes_moved
 from hoofwatch.workers.service import Service
@@ -71,7 +71,7 @@ class TagJudge:
 
     def _identify(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
         session = self._session
-        cow = cow_with_tag(session, tag) or new_cow(session, self._service.clock(), tag=tag)
+        cow = self._wearer(tag)
         if flank := self._flank_of(pass_.id) if sighting.clear else None:
             known = self._coats(cow.id, flank.side)
             if self._odds(flank, known) <= ODDS_AGAINST:
@@ -85,11 +85,16 @@ class TagJudge:
             rivals = [score for other, score in sighting.candidates.items() if other != cow.id]
             if likeness > max([STRANGER, *rivals]):
                 gallery.learn(session, flank, cow.id)
+                if not known:
+                    self._take_back_slips(cow, flank.side)
         pass_.cow_id, sighting.method = cow.id, "tag"
         passes_moved(self._service, session, [pass_])
 
     def _count_votes(self, cow: Cow) -> None:
-        tag = agreed_tag(self._latest_tags(cow.id))
+        latest = self._latest_tags(cow.id)
+        tag = agreed_tag(latest)
+        if cow.present and cow.number is None and is_shared(latest):
+            self._dissolve(cow, latest[0])
         if tag is None or not cow.present:
             return
         holder = cow_with_tag(self._session, tag)
@@ -98,8 +103,40 @@ class TagJudge:
         elif self._may_be_one(cow, holder):
             unnamed, named = (holder, cow) if cow.number else (cow, holder)
             merge_cows(self._service, self._session, unnamed, named, "tags")
+            for side in SIDES:
+                self._take_back_slips(named, side)
         else:
             self._alert(cow, f"The coat of {label(cow)} keeps coming with {self._whose(tag)}.")
+
+    def _dissolve(self, record: Cow, last_tag: str) -> None:
+        """Two look-alikes have shared one unnamed record. Each pass goes to its tag's cow."""
+        session = self._session
+        for flank in gallery_of(session, record.id):
+            move_flank(session, flank, None)
+        passes = []
+        for sighting in session.scalars(_her_sightings(record.id)).all():
+            passes.append(session.get_one(Pass, sighting.pass_id))
+            passes[-1].cow_id = self._wearer(sighting.tag).id if sighting.tag else None
+            sighting.method, sighting.doubt = "tag" if sighting.tag else "unsure", "look_alike"
+        passes_moved(self._service, session, passes, [record.id])
+        merge_cows(self._service, session, record, self._wearer(last_tag), "tags")
+
+    def _wearer(self, tag: str) -> Cow:
+        session = self._session
+        return cow_with_tag(session, tag) or new_cow(session, self._service.clock(), tag=tag)
+
+    def _take_back_slips(self, cow: Cow, side: str) -> None:
+        """Now that her coat is known, passes that she got from a neighbour's place stand out."""
+        session = self._session
+        known = self._gallery_coats(cow.id, side)
+        if not known or gallery.usual_markings(known) < PATTERNED:
+            return
+        for sighting in session.scalars(_by_tag_alone(cow.id, side)).all():
+            flank = self._flank_of(sighting.pass_id)
+            if flank and gallery.best_likeness(self._coat_of(flank), known) < SURE:
+                pass_ = session.get_one(Pass, sighting.pass_id)
+                pass_.cow_id, sighting.method = None, "unsure"
+                passes_moved(self._service, session, [pass_], [cow.id])
 
     def _may_be_one(self, cow: Cow, holder: Cow) -> bool:
         if (cow.number and holder.number) or were_parted(self._session, cow.id, holder.id):
@@ -116,9 +153,7 @@ class TagJudge:
         return coats_of(self._session, [cow_id], side).get(cow_id, [])
 
     def _tagged_coats(self, cow_id: str, side: str) -> list[Coat]:
-        """From the latest passes that were hers by tag alone."""
-        query = _her_sightings(cow_id).where(Sighting.method == "tag", Pass.direction == side)
-        sightings = self._session.scalars(query.where(Sighting.clear).limit(TAGGED_WALKS_COMPARED))
+        sightings = self._session.scalars(_by_tag_alone(cow_id, side))
         flanks = [self._flank_of(sighting.pass_id) for sighting in sightings.all()]
         return [self._coat_of(flank) for flank in flanks if flank]
 
@@ -149,3 +184,8 @@ class TagJudge:
 def _her_sightings(cow_id: str) -> Select[Sighting]:
     hers = select(Sighting).join(Pass, Pass.id == Sighting.pass_id).where(Pass.cow_id == cow_id)
     return hers.order_by(Pass.observed_at.desc())
+
+
+def _by_tag_alone(cow_id: str, side: str) -> Select[Sighting]:
+    hers = _her_sightings(cow_id).where(Sighting.method == "tag", Pass.direction == side)
+    return hers.where(Sighting.clear).limit(TAGGED_WALKS_COMPARED)
