@@ -95,7 +95,9 @@ def test_a_short_soak_leaks_no_file_or_thread(tmp_path):
     """Memory is still settling after half a minute, so only the long form judges it."""
     need_mediamtx()
     outcome = load.soak(tmp_path, minutes=0.5)
-    assert set(outcome.misses) <= {"memory (MB) by quarter"}, outcome.figures
+    assert set(outcome.misses) <= {"memory (MB) by quarter", "heap (MB) by quarter"}, (
+        outcome.figures
+    )
 
 
 def test_a_camera_outlives_a_full_disk(tmp_path):

@@ -130,9 +130,9 @@ def soak(folder: Path, minutes: float) -> Outcome:
         for count in ("frames", "dropped_frames", "passes"):
             outcome.note(count.replace("_", " "), farm.total(count))
         outcome.note("restarts", farm.total("restarts"), met=not farm.total("restarts"))
-    for name in ("memory_mb", "open_files", "threads"):
+    for name in ("memory_mb", "heap_mb", "open_files", "threads"):
         levels = [median(getattr(usage, name) for usage in quarter) for quarter in quarters]
-        allowed = levels[1] * (1 + FLAT_MEMORY) if name == "memory_mb" else levels[1] + 4
+        allowed = levels[1] * (1 + FLAT_MEMORY) if name.endswith("_mb") else levels[1] + 4
         figure = ", ".join(f"{level:.0f}" for level in levels)
         outcome.note(
             f"{name.replace('_mb', ' (MB)').replace('_', ' ')} by quarter",

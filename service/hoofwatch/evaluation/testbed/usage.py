@@ -9,6 +9,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Usage:
     memory_mb: float  # proportional set size: a page that processes share counts once in all
+    heap_mb: float  # of that, what no file backs; other programs on the machine cannot change it
     open_files: int
     threads: int
     cpu_s: float
@@ -16,17 +17,24 @@ class Usage:
 
 def usage_of(session_id: int) -> Usage:
     """Of all the processes in one session, such as that of a `Served`."""
-    memory_kb = open_files = threads = ticks = 0
+    memory_kb = heap_kb = open_files = threads = ticks = 0
     for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError, StopIteration):
+        with suppress(OSError, KeyError):
             stat = (process / "stat").read_text().rpartition(")")[2].split()
             if int(stat[3]) == session_id:
                 lines = (process / "smaps_rollup").read_text().splitlines()
-                memory_kb += next(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+                kb = {line.split()[0]: int(line.split()[1]) for line in lines[1:]}
+                memory_kb, heap_kb = memory_kb + kb["Pss:"], heap_kb + kb["Pss_Anon:"]
                 open_files += len(list((process / "fd").iterdir()))
                 threads += int(stat[17])
                 ticks += sum(map(int, stat[11:15]))  # its own, and those of its ended children
-    return Usage(memory_kb * 1024 / 1e6, open_files, threads, ticks / os.sysconf("SC_CLK_TCK"))
+    return Usage(
+        memory_kb * 1024 / 1e6,
+        heap_kb * 1024 / 1e6,
+        open_files,
+        threads,
+        ticks / os.sysconf("SC_CLK_TCK"),
+    )
 
 
 def cpu_s_of(pid: int) -> float:
