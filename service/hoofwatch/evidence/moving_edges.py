@@ -21,6 +21,7 @@ _ONE, _RATE, _MOVING_RATE = np.array([1, 0.1, 0.01], np.float32)
 _GRID = np.dstack(np.meshgrid(np.linspace(0.06, 0.94, 6), np.linspace(0.1, 0.9, 3))).reshape(-1, 2)
 _LEAST_PAN = 0.1  # pixels; less is noise, and would add up to a drift
 _REST_CHECK = 6
+_UNEXPLAINED_SHARE = 0.004
 _JOINING_SHARE, _LEAST_POINTS = 0.04, 60
 
 
@@ -31,6 +32,7 @@ class MovingEdges:
         self._previous = picture.grey(self._size)
         # Mean, variance, and whether each pixel has been seen with no cow in front of it.
         self._statistics: Image = np.zeros((3, *self._previous.shape), np.float32)
+        self._clear = np.ones(self._previous.shape, np.bool_)
         self._pan = np.zeros(2)
         self._updates_at_rest = 0
         self._edges = np.zeros(self._previous.shape, np.float32)
@@ -54,11 +56,17 @@ class MovingEdges:
         along_x, along_y = (gradient.ravel() for gradient in cv2.spatialGradient(grey))
         statistics = self._statistics.reshape(3, -1)
         _classify(along_x, along_y, clear.ravel(), statistics, self._edges.ravel())
-        self._previous = grey
+        self._previous, self._clear = grey, clear
 
     def within(self, box: Box, size: tuple[int, int]) -> Floats:
         left, top, right, bottom = (side * self._zoom for side in box)
         return resample(self._edges, (left, top, right, bottom), size, 0)
+
+    def unexplained(self) -> bool:
+        """Whether anything much is moving besides the cows that are known."""
+        return bool(
+            np.count_nonzero(self._edges[self._clear]) > _UNEXPLAINED_SHARE * self._clear.size
+        )
 
     def boxes(self) -> list[Box]:
         """Around each cluster of significant points: those in a straight run of three edges."""

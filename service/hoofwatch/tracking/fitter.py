@@ -18,12 +18,12 @@ from hoofwatch.shape.model import BUILD, CARRIAGE, COMPONENTS, FRONT, MODES, REA
 from hoofwatch.shape.raster import bounds_of, mask_of
 from hoofwatch.tracking import condensation
 from hoofwatch.tracking.cues import Cues
-from hoofwatch.tracking.probes import build_probes
+from hoofwatch.tracking.probes import Probes, build_probes
 from hoofwatch.tracking.refine import LOG_SCALE, ORIGIN, TILT, Fit, Prior, refine
 
 _SURPRISE = 0.08
 _EDGES_ALONE_GAIN = 12.0
-_FOLLOWING_REACHES = (0.12, 0.07)
+_FOLLOWING_REACHES = (0.17, 0.08)
 _SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS = 3, 2
 _LEG_FREEDOM = 1.5  # times the quantisation error
@@ -38,8 +38,16 @@ class Searcher:
     def __init__(self, shape: ShapeModel, gait: GaitModels, cues: Cues) -> None:
         self.model, self.cues = shape, cues
         self.probes = build_probes(shape, 1.0 if cues.cow_map else _EDGES_ALONE_GAIN)
+        # Probes move almost linearly with the build, so any build's can be had without posing it.
+        builds = self.probes.for_build.reshape(len(shape.prototypes), -1)
+        self._build_to_probes = np.linalg.lstsq(shape.prototypes[:, BUILD], builds, rcond=0.05)[0]
         surprise = _SURPRISE if cues.gait_prior else 1.0
         self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, surprise)
+
+    def probes_around(self, build: Floats) -> Probes:
+        """With the build prototypes drawn in around one cow's own build, however unusual."""
+        own = (build @ self._build_to_probes).reshape(self.probes.for_build.shape[1:])
+        return self.probes._replace(for_build=self.probes.for_build / 2 + own.astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Fitter:
         centre = np.add(cow[:2], cow[2:]) / 2 - scale * np.add((left, top), (right, bottom)) / 2
         self.fit = Fit(searcher.model, np.array([*np.zeros(MODES), 0.0, np.log(scale), *centre]))
         self._usual = self.fit.state.copy()
-        self._steps = 0
+        self._steps, self._probes = 0, searcher.probes
         self._particles = self._scatter()
 
     def move(self, shift: Floats) -> None:
@@ -90,6 +98,8 @@ class Fitter:
         self.fit = fit
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._usual += (fit.state - self._usual) / self._steps
+        if self._searcher.cues.cow_map:
+            self._probes = self._searcher.probes_around((self._usual + fit.state)[BUILD] / 2)
         _, places, weights = self._particles
         places[:, :3] += 0.3 * (np.array([*fit.origin, fit.scale]) - weights @ places[:, :3])
 
@@ -103,7 +113,7 @@ class Fitter:
             self._particles,
             elapsed_s,
             self._searcher.dynamics,
-            self._searcher.probes,
+            self._probes,
             maps.for_particles,
             np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[TILT]]),
             self._searcher.cues.resampled_share,
@@ -111,12 +121,13 @@ class Fitter:
         )
 
     def _best_guess(self) -> Fit:
+        """The prototypes that most of the weight is on, at the place of the fittest particle."""
         genes, places, weights = self._particles
-        best = int(np.argmax(weights))
         model, coefficients = self._searcher.model, np.empty(MODES)
-        for component, prototype in zip(COMPONENTS, genes[best, condensation.BUILD :], strict=True):
-            coefficients[component] = model.prototypes[prototype, component]
-        x, y, scale, _ = places[best]
+        for component, gene in zip(COMPONENTS, genes[:, condensation.BUILD :].T, strict=True):
+            favourite = np.bincount(gene, weights).argmax()
+            coefficients[component] = model.prototypes[favourite, component]
+        x, y, scale, _ = places[np.argmax(weights)]
         if self._steps and self._searcher.cues.cow_map:
             # What changes slowly has been refined before, to far better than any prototype.
             coefficients[BUILD], scale = self._usual[BUILD], self.fit.scale

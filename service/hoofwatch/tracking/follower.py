@@ -18,6 +18,7 @@ from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
 _LOST_BELOW, _SIDE_ON_ABOVE = 0.55, 0.8
+_LIKELY, _CERTAIN = 0.6, 0.86
 _ASTRAY_BELOW, _WHOLE = 0.85, 0.95
 _LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
 _DARKEST = 22  # mean grey level of the crop
@@ -44,8 +45,9 @@ class Follower:
         self._searcher, self._mapper = searcher, mapper
         self._rng = np.random.default_rng(seed)
         self.track = Track(at_s)
-        self.sightings = 1
+        self._sightings = np.array([seen.confidence])
         self.seen_s = self._moved_s = at_s
+        self._best_agreement = 0.0
         self._coat: Floats = np.zeros(_COAT_CELLS[::-1], np.float32)
         self.direction: Direction = "right"
         self._velocity = np.zeros(2)
@@ -54,11 +56,11 @@ class Follower:
     def claim_on(self, seen: Sighting, moment: Moment) -> float:
         """How likely a sighting is to be her. Lost in a turn, she is far shorter than she was."""
         within = shared_area(seen.box, self.box) / area(seen.box)
-        return max(overlap(seen.box, self.box), 0.6 * within * (self.seen_s < moment.tick.time_s))
+        return max(overlap(seen.box, self.box), 0.9 * within * (self.seen_s < moment.tick.time_s))
 
     def sighted(self, seen: Sighting, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
-        self.sightings += 1
+        self._sightings = np.sort(np.append(self._sightings, seen.confidence))[-2:]
         whole = self.share_in_view(moment.picture) > _WHOLE
         rightwards = float(self.direction == "right")
         # The finder cannot tell which way a cow faces when her head is hidden or out of view.
@@ -81,6 +83,14 @@ class Follower:
     @property
     def box(self) -> Box:
         return self._flipped(self._cow)
+
+    def in_hand(self, time_s: float) -> bool:
+        return self.seen_s == time_s and self.track.frames[-1].fault in (None, "out_of_frame")
+
+    def is_a_cow(self, times_seen: int) -> bool:
+        """A person can stir the finder a little. Only a cow makes it sure, or has a cow's shape."""
+        cow_shaped = self._best_agreement > _SIDE_ON_ABOVE
+        return int((self._sightings > (_LIKELY if cow_shaped else _CERTAIN)).sum()) >= times_seen
 
     def share_in_view(self, picture: Picture) -> float:
         return shared_area(self.box, (0, 0, *picture.size)) / area(self.box)
@@ -109,6 +119,8 @@ class Follower:
         doubted = crowded or time_s - self.seen_s > 1.5 * elapsed_s
         stranger = doubted and _likeness(_coat_cells(view), self._coat) < _OTHER_COAT_BELOW
         if agreement < _LOST_BELOW or stranger:
+            # Behind another cow she probably walks on. Lost in the open, she may have stopped.
+            self._velocity *= 1 if crowded else 0.7
             return 0.0
         if self._followed and elapsed_s > 0:
             gain = max(1 / self._followed, 0.1 if crowded else 0.35)
@@ -116,6 +128,7 @@ class Follower:
         self._fitter.accept(found.fit)
         self._cow, self.seen_s = bounds_of(found.fit.shape), time_s
         self._followed += 1
+        self._best_agreement = max(self._best_agreement, agreement)
         fault = _fault(found, maps, self._in_frame(found, moment.picture), crowded, agreement)
         self._record(found, moment, fault)
         if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":

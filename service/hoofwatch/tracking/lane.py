@@ -22,11 +22,12 @@ Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
 _STEP_S, _REPEAT_STEP_S = 0.061, 0.25
-_FIND_S, _IDLE_FIND_S = 0.38, 5.0
-_PATIENCE_S, _HIDDEN_PATIENCE_S = 0.7, 4.0
+_FIND_S, _CALM_FIND_S, _IDLE_FIND_S = 0.38, 1.5, 5.0
+_PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
 _SURE, _SURE_WITH_MOTION = 0.55, 0.4
 _STARTS_IN_VIEW, _ENDS_IN_VIEW = 0.7, 0.5
 _STILL_IN_VIEW = 0.25
+_UNSURE_AGREEMENT = 0.75
 _LEAST_CLAIM = 0.3
 _LEAST_LENGTH = 48  # pixels
 _LEAST_FRAMES, _LEAST_SIGHTINGS = 5, 2
@@ -88,7 +89,8 @@ class LaneTracker:
             best = tried[
                 np.argmax(merits * (1 + 0.05 * (seen.rightwards - 0.5) * np.array([1, -1])))
             ]
-            if merits.any() and all(overlap(best.box, other.box) < 0.7 for other in tracks):
+            least = 0 if best.is_a_cow(1) else _UNSURE_AGREEMENT
+            if merits.max() > least and all(overlap(best.box, other.box) < 0.7 for other in tracks):
                 best.track.ticks.append(moment.tick)
                 tracks.append(best)
         return [follower.track for follower in sorted(tracks, key=lambda each: -area(each.box))]
@@ -104,10 +106,16 @@ class LaneTracker:
             self._edges.update(moment.picture, [follower.box for follower in self.followers])
         for follower in self.followers:
             follower.follow(moment, self._boxes_beside(follower))
-        if time_s - self._found_s >= _FIND_S:
+        waited_s = time_s - self._found_s
+        if waited_s >= _CALM_FIND_S or (waited_s >= _FIND_S and not self._calm(time_s)):
             self._found_s, self._found_glance = time_s, self._last_glance
             self._take_sightings(moment)
         return self._end([each for each in self.followers if self._has_gone(each, moment)])
+
+    def _calm(self, time_s: float) -> bool:
+        """Every cow is well in hand, and nothing else is moving: the finder has nothing to add."""
+        held = [each.in_hand(time_s) and each.is_a_cow(_LEAST_SIGHTINGS) for each in self.followers]
+        return any(held) and all(held) and self._edges is not None and not self._edges.unexplained()
 
     def _boxes_beside(self, follower: Follower) -> list[Box]:
         return [other.box for other in self.followers if other is not follower]
@@ -187,6 +195,5 @@ class LaneTracker:
         return [
             follower.track
             for follower in gone
-            if len(follower.track.frames) >= _LEAST_FRAMES
-            and follower.sightings >= _LEAST_SIGHTINGS
+            if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_SIGHTINGS)
         ]

@@ -139,6 +139,16 @@ def coat_chances(colours: Floats, groups: Floats) -> Floats:
 
 
 @kernel
+def crosses(chances: Floats) -> Bools:
+    """Whether each normal is clearly on the cow somewhere, and clearly off her somewhere else."""
+    on, off = np.zeros(len(chances), np.bool_), np.zeros(len(chances), np.bool_)
+    for point, row in np.ndindex(chances.shape):
+        on[point] |= chances[point, row] > 0.6
+        off[point] |= chances[point, row] < 0.4
+    return on & off
+
+
+@kernel
 def region_costs(chances: Floats) -> Floats:
     """The length of normal on the wrong side of each possible edge, given the chances of cow."""
     costs = np.zeros_like(chances)

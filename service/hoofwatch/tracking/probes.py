@@ -19,7 +19,7 @@ from hoofwatch.shape.model import BUILD, CARRIAGE, FRONT, REAR, ShapeModel
 
 # Nats for one probe that finds all it hopes for. Neighbouring probes are far from independent, so
 # these are tempered well below what independence would give.
-_BODY_WEIGHT, _LEG_WEIGHT, _NEAR_WEIGHT, _HOOF_WEIGHT, _EDGE_WEIGHT = 0.3, 0.55, 0.25, 2.5, 0.08
+_BODY_WEIGHT, _LEG_WEIGHT, _NEAR_WEIGHT, _HOOF_WEIGHT, _EDGE_WEIGHT = 0.3, 0.55, 0.25, 1.5, 0.08
 _BODY_BAND = 0.04  # back lengths from the outline to a probe inside or outside it
 _LEG_WIDTH = 0.08
 _FREE_BODY = np.r_[0:30:2, 33, 34, 41:46:2]  # landmarks that legs seldom cover

@@ -14,7 +14,7 @@ from hoofwatch.arrays import Bools, Floats, kernel
 from hoofwatch.evidence.maps import COW, HOOF, MAP_STRIDE, Maps
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import MODES, ShapeModel
-from hoofwatch.shape.skeleton import HOOVES
+from hoofwatch.shape.skeleton import HOOVES, KNEES
 from hoofwatch.tracking import measurement
 from hoofwatch.tracking.cues import Cues
 
@@ -25,10 +25,12 @@ _EDGE_ERROR = np.full(topology.LANDMARKS.stop, 0.014)
 _EDGE_ERROR[topology.BACK] = 0.005
 _EDGE_ERROR[topology.HEAD] = _EDGE_ERROR[topology.UDDER] = 0.022
 _HOOF_ERROR, _HOOF_REACH = 0.02, 0.11
+_LEG_REACH = 0.3
 _HIDING_MARGIN = 0.012
-_HOOF_POINTS = topology.JOINTS.start + HOOVES
+_HOOF_POINTS, _KNEE_POINTS = topology.JOINTS.start + HOOVES, topology.JOINTS.start + KNEES
 _NEAREST_LANDMARK = np.roll(np.repeat(np.arange(topology.LANDMARKS.stop), topology.DENSITY), -1)
-_MAP_WEIGHT, _COAT_WEIGHT, _GRADIENT_WEIGHT, _STRAY_WEIGHT = 1.0, 0.1, 1.0, 0.004
+_COAT_WEIGHT = 0.1  # against the cow map's 0.9
+_STRAY_COSTS = 0.004 * measurement.OFFSETS**2
 
 
 class Fit:
@@ -90,22 +92,24 @@ def seen_points(fit: Fit) -> Bools:
 
 def path_offsets(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
     """How far along each normal the edge lies, by the cheapest path; huge where none is seen."""
+    seen = seen_points(fit)
+    seen[0] = True  # a collapsed fit can hide all of itself
+    points, normals = outline[seen], normals[seen]
 
     def along(image: Floats) -> Floats:
-        return measurement.profiles(image, MAP_STRIDE, outline, normals, measurement.OFFSETS)
+        return measurement.profiles(image, MAP_STRIDE, points, normals, measurement.OFFSETS)
 
-    seen = seen_points(fit)
-    colours = measurement.colour_profiles(maps.bgr, outline, normals)
-    coat = measurement.coat_groups(colours[:, : topology.DENSITY * topology.BODY.stop, 0].copy())
+    colours = measurement.colour_profiles(maps.bgr, points, normals)
     region = along(maps.chances[COW])
     if cues.coat_groups:
+        coat = measurement.coat_groups(colours[:, :, 0].copy())
         region += _COAT_WEIGHT * (measurement.coat_chances(colours, coat) - region)
+    trellis = np.empty((len(seen), len(measurement.OFFSETS)))
+    edges = measurement.edge_costs(colours, along(maps.moving_edges))
+    trellis[seen] = measurement.region_costs(region) + edges + _STRAY_COSTS
     if cues.cow_map:
         # With no edge in reach the path would run to the trellis's side, and thin legs would fold.
-        seen &= (region.max(axis=1) > 0.6) & (region.min(axis=1) < 0.4)
-    trellis = _MAP_WEIGHT * measurement.region_costs(region)
-    trellis += _GRADIENT_WEIGHT * measurement.edge_costs(colours, along(maps.moving_edges))
-    trellis += _STRAY_WEIGHT * measurement.OFFSETS**2
+        seen[seen.copy()] = measurement.crosses(region)
     offsets = measurement.path_offsets(trellis, seen, topology.DENSITY * topology.PART_STARTS)
     return np.where(seen, offsets, 1e9)
 
@@ -114,7 +118,7 @@ def _moved(
     fit: Fit, prior: Prior, maps: Maps, normals: Floats, offsets: Floats, reach: float
 ) -> Fit:
     """One Gauss-Newton step towards edges at `offsets` along the normals, and towards hooves."""
-    hooves = maps.chances[HOOF]
+    hooves = _hoof_offsets(maps.chances, fit.shape, fit.scale)
     rows = _constraints(fit.model.modes, fit.state, fit.shape, normals, offsets, hooves, reach)
     return Fit(fit.model, _most_likely(rows, fit.state, prior.mean, prior.spread))
 
@@ -141,14 +145,13 @@ def _constraints(
     shape: Floats,
     normals: Floats,
     offsets: Floats,
-    hoof_chances: Floats,
+    hooves: Floats,
     reach: float,
 ) -> Floats:
     """A column for each edge and hoof axis: how each part of the state moves it, and last how far
     it should move, all in units of its expected error."""
     scale = np.exp(state[LOG_SCALE])
     cos, sin = scale * np.cos(state[TILT]), scale * np.sin(state[TILT])
-    to_hooves, found = _hoof_offsets(hoof_chances, shape[_HOOF_POINTS], scale)
     columns = np.empty((len(state) + 1, len(offsets) + 8))
     for column in range(columns.shape[1]):
         if column < len(offsets):
@@ -158,8 +161,8 @@ def _constraints(
             weight = (abs(offset) < scale) / (_EDGE_ERROR[point] * scale * doubt)
         else:
             hoof, y = divmod(column - len(offsets), 2)
-            point, offset, x = _HOOF_POINTS[hoof], to_hooves[hoof, int(y)], 1 - y
-            weight = found[hoof] / (_HOOF_ERROR * scale)
+            point, offset, x = _HOOF_POINTS[hoof], hooves[hoof, int(y)], 1 - y
+            weight = hooves[hoof, 2] / (_HOOF_ERROR * scale)
         x, y = x * weight, y * weight
         along, down = cos * x + sin * y, cos * y - sin * x
         for mode in range(MODES):
@@ -198,23 +201,47 @@ def _most_likely(constraints: Floats, state: Floats, mean: Floats, spread: Float
 
 
 @kernel
-def _hoof_offsets(chances: Floats, hooves: Floats, scale: float) -> tuple[Floats, Floats]:
-    """From each hoof to the centre of the hoof map nearest to it, and how clear it is (0-1)."""
-    offsets, masses = np.zeros((4, 2)), np.zeros(4)
-    places, reach = hooves / MAP_STRIDE, _HOOF_REACH * scale / MAP_STRIDE
+def _hoof_offsets(chances: Floats, shape: Floats, scale: float) -> Floats:
+    """For each hoof: x and y to the nearest centre of the hoof map, and how clear that is (0-1)."""
+    _, height, width = chances.shape
+    places, reach = _leg_ends(chances[COW], shape, scale), _HOOF_REACH * scale / MAP_STRIDE
+    hooves = np.empty((4, 3))
     for hoof in range(4):
-        x, y = places[hoof]
-        for row in range(max(0, int(y - reach)), min(chances.shape[0], int(y + reach) + 1)):
-            for column in range(max(0, int(x - reach)), min(chances.shape[1], int(x + reach) + 1)):
+        x, y, mass, to_x, to_y = places[hoof, 0], places[hoof, 1], 1e-6, 0.0, 0.0
+        for row in range(max(0, int(y - reach)), min(height, int(y + reach) + 1)):
+            for column in range(max(0, int(x - reach)), min(width, int(x + reach) + 1)):
                 across, down = column + 0.5 - x, row + 0.5 - y
                 nearest = True
                 for other in range(4):
                     rival = (column + 0.5 - places[other, 0]) ** 2
                     rival += (row + 0.5 - places[other, 1]) ** 2
                     nearest &= across**2 + down**2 <= rival + 2
-                mass = nearest * max(0.0, chances[row, column] - 0.1)
-                masses[hoof] += mass
-                offsets[hoof, 0] += mass * across * MAP_STRIDE
-                offsets[hoof, 1] += mass * down * MAP_STRIDE
-        offsets[hoof] /= masses[hoof] + 1e-6
-    return offsets, np.minimum(masses / 5, 1.0)
+                share = nearest * max(0.0, chances[HOOF, row, column] - 0.1)
+                mass, to_x, to_y = mass + share, to_x + share * across, to_y + share * down
+        hooves[hoof, 0] = (x + to_x / mass) * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 0]
+        hooves[hoof, 1] = (y + to_y / mass) * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 1]
+        too_short = y * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 1] > 0.06 * scale
+        hooves[hoof, 2] = max(min(mass / 5, 1.0), 0.5 * too_short)
+    return hooves
+
+
+@kernel
+def _leg_ends(cow: Floats, shape: Floats, scale: float) -> Floats:
+    """The hooves on the map, each slid down its leg for as long as the cow map goes on.
+
+    A leg's edges say nothing about its length, so a fit could otherwise stay too short for ever.
+    """
+    ends = shape[_HOOF_POINTS] / MAP_STRIDE
+    for leg in range(4):
+        hoof, knee = shape[_HOOF_POINTS[leg]], shape[_KNEE_POINTS[leg]]
+        slant = (hoof[0] - knee[0]) / max(hoof[1] - knee[1], 1.0)
+        for _ in range(int(_LEG_REACH * scale / MAP_STRIDE) if abs(slant) < 1 else 0):
+            column, row = int(ends[leg, 0] + slant), int(ends[leg, 1] + 1)
+            if not (0 < column < cow.shape[1] - 1 and 0 <= row < cow.shape[0]):
+                break
+            left, middle, right = cow[row, column - 1], cow[row, column], cow[row, column + 1]
+            if max(left, middle, right) <= 0.5:
+                break
+            ends[leg, 0] += slant + (right - left) / (left + middle + right)
+            ends[leg, 1] += 1
+    return ends

@@ -28,6 +28,9 @@ from hoofwatch.shape.rig import (
 from hoofwatch.shape.vdm import Vectoriser
 
 _CLASSES, _MEMBERS = 40, 150
+# Nothing on an outline marks the withers or the sacrum. Allowing only some of the walks' range of
+# statures lets her height, which is easy to see, decide how far apart they are.
+_STATURE_SHARE = 0.3
 _RIG_BUILD_MODES = 20
 _JOINTS_OF = (skeleton.FRONT_LEGS, skeleton.REAR_LEGS, skeleton.CARRIAGE)
 _KEYPOINTS = range(topology.JOINTS.start, topology.JOINTS.stop)
@@ -55,7 +58,9 @@ def learn_shape_model(poses: Poses, builds: Floats, rng: np.random.Generator) ->
     mean_build = Build.from_vector(builds.mean(axis=0))
     walking = pose_shapes(poses.poses, mean_build)
     mean = walking.mean(axis=0)
-    standing = _built_shapes(REST_POSE[None], builds, poses.statures, rng)
+    standing = _built_shapes(
+        REST_POSE[None], builds, 1 + _STATURE_SHARE * (poses.statures - 1), rng
+    )
     classes = np.repeat(np.arange(_CLASSES), _MEMBERS)
     varied = [standing, *(_posed_shapes(poses.poses, at, mean_build, rng) for at in _JOINTS_OF)]
     modes = np.concatenate(
