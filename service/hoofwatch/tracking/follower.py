@@ -18,7 +18,7 @@ from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
 _LOST_BELOW, _SIDE_ON_ABOVE = 0.55, 0.8
-_LIKELY, _CERTAIN = 0.6, 0.86
+_COW_SHAPED, _CONFIDENCE_NEEDED = (0.8, 0.9), (0.92, 0.6)
 _ASTRAY_BELOW, _WHOLE = 0.85, 0.95
 _LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
 _DARKEST = 22  # mean grey level of the crop
@@ -89,8 +89,8 @@ class Follower:
 
     def is_a_cow(self, times_seen: int) -> bool:
         """A person can stir the finder a little. Only a cow makes it sure, or has a cow's shape."""
-        cow_shaped = self._best_agreement > _SIDE_ON_ABOVE
-        return int((self._sightings > (_LIKELY if cow_shaped else _CERTAIN)).sum()) >= times_seen
+        needed = np.interp(self._best_agreement, _COW_SHAPED, _CONFIDENCE_NEEDED)
+        return int((self._sightings > needed).sum()) >= times_seen
 
     def share_in_view(self, picture: Picture) -> float:
         return shared_area(self.box, (0, 0, *picture.size)) / area(self.box)
