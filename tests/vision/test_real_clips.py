@@ -6,6 +6,9 @@ import pytest
 from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.tracking import invariance, outlines
 from hoofwatch.gait.mobility import verdict
+from hoofwatch.shape.rig import SEED_BUILD
+from hoofwatch.simulation.walkers import crossing
+from hoofwatch.training.walks import load_scored_walks
 from hoofwatch.workers.pipeline import Pipeline
 
 
@@ -38,3 +41,10 @@ def test_other_views_get_no_score(models, datasets, name):
     passes = outlines.passes_in(models, datasets / "clips" / "not-side-on" / f"{name}.mp4")
     assert passes
     assert not any(each.gait.scored for each in passes)
+
+
+def test_every_real_walk_can_cross_the_simulated_lane(datasets):
+    for each in load_scored_walks(datasets / "gait" / "wageningen"):
+        along = crossing(each.walk, SEED_BUILD, 6.5)[:, -1, 0]
+        assert along[0] < -4.5 < 4.5 < along[-1], each.name
+        assert np.abs(np.diff(along)).max() < 0.2, each.name

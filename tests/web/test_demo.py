@@ -1,7 +1,10 @@
 import re
 import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from hoofwatch.evaluation.testbed.served import HOOFWATCH, environment
@@ -12,9 +15,17 @@ from tests.support.service import bearer
 WITH_COMPILING_S = 400
 
 
-def test_a_cow_turns_lame_in_the_demos_lane_and_a_receiver_hears(tmp_path, receiver, browser):
-    real_farm, scratch = tmp_path / "real", tmp_path / "scratch"
-    scratch.mkdir()
+@pytest.fixture
+def scratch():
+    """Not under `tmp_path`, which is too long a path for the workers' Unix socket."""
+    with TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def test_a_cow_turns_lame_in_the_demos_lane_and_a_receiver_hears(
+    tmp_path, scratch, receiver, browser
+):
+    real_farm = tmp_path / "real"
     real = environment(
         real_farm, database_url=f"sqlite:///{tmp_path}/real.db", backup_dir=real_farm
     )
@@ -55,4 +66,4 @@ def test_a_cow_turns_lame_in_the_demos_lane_and_a_receiver_hears(tmp_path, recei
         finally:
             demo.terminate()
     assert demo.returncode == 0
-    assert list(tmp_path.rglob("*")) == [scratch]
+    assert [*tmp_path.rglob("*"), *scratch.rglob("*")] == []

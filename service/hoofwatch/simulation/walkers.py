@@ -19,6 +19,7 @@ Antic = Literal["walks", "pauses", "runs", "turns_back"]
 
 _RATE = 30  # samples a second
 _CLEARANCE = 1.5  # from the middle of her back to beyond her nose or tail
+_LEAST_STRIDE = 0.5
 _RUNNING_PACE, _TURN_S = 2.4, 1.2
 
 
@@ -75,20 +76,25 @@ def _in_lane(walk: Walk) -> Floats:
 
 
 def _continued(keypoints: Floats, reach: float) -> Floats:
-    """Repeat the last stride until her back has passed x = `reach`."""
-    hooves = keypoints[:, skeleton.HOOVES, 0] - keypoints[:, [skeleton.MID_BACK], 0]
-    lags = np.arange(_RATE // 2, min(2 * _RATE, len(keypoints) - 5))
-    misses = [np.abs(hooves[-5:] - hooves[-5 - lag : -lag]).mean() + 3e-4 * lag for lag in lags]
-    stride = keypoints[-1 - lags[np.argmin(misses)] :]
+    """Repeat the last true stride until her back has passed x = `reach`."""
+    while np.diff((stride := _last_stride(keypoints))[[0, -1], :, 0].mean(axis=1)) < _LEAST_STRIDE:
+        keypoints = keypoints[:-5]  # she has come to a halt
     gained = stride[-1] - stride[0]
     onwards = np.array([gained[:, 0].mean(), 0])
     # Each repeat starts exactly where the last one ended, and eases back into the true stride.
     easing = np.linspace(1, 0, len(stride))[1:, None, None] * (gained - onwards)
-    if onwards[0] < 0.1:
-        raise ValueError("she does not move across the picture")
-    repeats = np.ceil((reach - stride[-1, skeleton.MID_BACK, 0]) / onwards[0]) + 1
+    repeats = np.ceil((reach - stride[-1, skeleton.MID_BACK, 0]) / onwards[0]) + 2
     more = [stride[1:] + easing + repeat * onwards for repeat in np.arange(1, repeats)]
     return np.concatenate([keypoints, *more])
+
+
+def _last_stride(keypoints: Floats) -> Floats:
+    hooves = keypoints[:, skeleton.HOOVES, 0] - keypoints[:, [skeleton.MID_BACK], 0]
+    lags = np.arange(_RATE // 2, min(2 * _RATE, len(keypoints) - 5))
+    if not len(lags):
+        raise ValueError("she takes no whole stride across the picture")
+    misses = [np.abs(hooves[-5:] - hooves[-5 - lag : -lag]).mean() + 3e-4 * lag for lag in lags]
+    return keypoints[-1 - lags[np.argmin(misses)] :]
 
 
 def _with_antic(shapes: Floats, along: Floats, antic: Antic) -> Floats:

@@ -78,13 +78,14 @@ class RtspCamera:
         self._address = f"127.0.0.1:{free_port()}"
         self.url = f"rtsp://{USER}:{PASSWORD}@{self._address}/lane"
         self._film, self._start_s = _Film(video), start_s
-        self._closed = threading.Event()
+        self._closed, self._on_air = threading.Event(), threading.Event()
         self._publisher = threading.Thread(target=self._publish, daemon=True)
         self.loops_began: list[float] = []  # on the monotonic clock
 
     def __enter__(self) -> Self:
         self.start()
         self._publisher.start()
+        self._on_air.wait(30)  # an early viewer would be refused, and would report a fault
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -164,3 +165,4 @@ class RtspCamera:
                 packet.stream, packet.time_base = stream, _TICK
                 packet.dts, packet.pts = round(due_s / _TICK), round(shown_s / _TICK)
                 output.mux(packet)
+                self._on_air.set()
