@@ -33,17 +33,20 @@ _MILKING = timedelta(hours=12)
 
 
 class _Uploader:
-    """Sends one lame cow's milkings in turn, slowly, each until it is acknowledged."""
+    """Sends one lame cow's milkings in turn, slowly, each until it is acknowledged.
 
-    def __init__(self, served: Served, video: Path, camera_id: str, milkings: int) -> None:
+    The latest goes first, since old recordings raise no alert, and hers should meet the kills.
+    """
+
+    def __init__(self, served: Served, video: Path, camera_id: str) -> None:
         self._served, self._video, self._camera_id = served, video, camera_id
-        self._first = datetime.now(UTC) - milkings * _MILKING
+        self._latest = datetime.now(UTC) - timedelta(hours=1)
         self.accepted: list[str] = []
         self.cut_off = 0
 
     def send(self) -> None:
         number = len(self.accepted)
-        at = self._first + number * _MILKING
+        at = self._latest - number * _MILKING
         form = self._served.client.build_request(
             "POST",
             "/v1/recordings",
@@ -98,7 +101,7 @@ def kill_repeatedly(folder: Path, kills: int, seed: int, database_url: str | Non
         Served(folder / "data", database_url=database_url) as served,
     ):
         subscribe(served, receiver)
-        uploader = _Uploader(served, lame.path, add_camera(served, "Exit", camera.url), kills + 8)
+        uploader = _Uploader(served, lame.path, add_camera(served, "Exit", camera.url))
         uploader.send()
         seconds_until(lambda: items(served, "recordings", state="done"), FIRST_START_S)
         for number in range(kills):
