@@ -13,7 +13,7 @@ from threading import Event
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from hoofwatch.capture.frame import Frame
@@ -46,7 +46,7 @@ def analyse_files(files: Sequence[Path], request: Request) -> bool:
         redirect_stdout=sys.stdout.isatty(),
         disable=not console.is_terminal,
     )
-    table = Table("File", "From", "To", "Towards", "Gait", box=None)
+    table = Table(Column("File", overflow="fold"), "From", "To", "Towards", "Gait", box=None)
     analyst, sound = _Analyst(request, progress), True
     with progress, ThreadPoolExecutor(os.cpu_count()) as pool:
         try:

@@ -1,4 +1,4 @@
-"""Makes the 8-bit networks that serve from the trained ones. They run about twice as fast."""
+"""Makes the 8-bit networks that serve from the trained ones. They run much faster."""
 
 from collections.abc import Iterable
 from pathlib import Path
