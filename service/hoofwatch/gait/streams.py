@@ -5,21 +5,17 @@ Front legs, rear legs and carriage are each reduced to the number of the nearest
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.gait.hmm import CyclicHmm
 from hoofwatch.gait.strides import Strides
-from hoofwatch.model_file import load_arrays, save_arrays
-from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.model_file import StoredArrays
 from hoofwatch.shape import skeleton
 
 SOUND, LAME = 0, 1
-FILE = "gait.npz"
 
 ARCH_WEIGHT = 3.0  # cows differ about three times as much in head height as in arch
 
@@ -50,8 +46,10 @@ def quantise(poses: Floats, codebooks: tuple[Floats, ...]) -> Ints:
 
 
 @dataclass(frozen=True)
-class GaitModels:
+class GaitModels(StoredArrays):
     """One cycle is a whole stride, and a state is the same phase of it in both models."""
+
+    FILE = "gait.npz"
 
     front: Floats  # (prototypes, 12)
     rear: Floats  # (prototypes, 12)
@@ -59,14 +57,6 @@ class GaitModels:
     emissions: Floats  # (2 models, states, 3 streams, prototypes)
     advance: Floats  # (2, states): the chance in one sample of a `strides.Stretch`
     advance_per_s: Floats  # (2, states): the mean rate at the training cows' pace
-
-    @classmethod
-    def load(cls, folder: Path | None = None) -> Self:
-        names = [field.name for field in fields(cls)]
-        return cls(**load_arrays((folder or SHIPPED_MODELS) / FILE, names))
-
-    def save(self, folder: Path) -> None:
-        save_arrays(folder / FILE, asdict(self))
 
     def symbols(self, poses: Floats) -> Ints:
         return quantise(poses, (self.front, self.rear, self.carriage))

@@ -3,24 +3,24 @@
 It spans outline and keypoints together, so keypoints can be read off any fit to an outline.
 """
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from hoofwatch.arrays import Floats
-from hoofwatch.model_file import load_arrays, save_arrays
+from hoofwatch.model_file import StoredArrays
 from hoofwatch.shape.rig import Build
 
-FILE_NAME = "shape.npz"
 BUILD, FRONT, REAR, CARRIAGE = slice(0, 22), slice(22, 38), slice(38, 54), slice(54, 61)
 COMPONENTS = (BUILD, FRONT, REAR, CARRIAGE)
 MODES = CARRIAGE.stop
 
 
 @dataclass(frozen=True)
-class ShapeModel:
+class ShapeModel(StoredArrays):
+    FILE = "shape.npz"
+
     mean: Floats  # (119, 2)
     modes: Floats  # (61, 119, 2); a coefficient of 1 is one standard deviation
     # Prototype k of a component is that component's columns in row k.
@@ -48,10 +48,3 @@ class ShapeModel:
     def draw_build(self, rng: np.random.Generator) -> Build:
         weights = np.clip(rng.standard_normal(len(self.build_modes)), -2, 2)
         return Build.from_vector(self.build_mean + weights @ self.build_modes)
-
-    def save(self, folder: Path) -> None:
-        save_arrays(folder / FILE_NAME, asdict(self))
-
-    @classmethod
-    def load(cls, folder: Path) -> "ShapeModel":
-        return cls(**load_arrays(folder / FILE_NAME, [field.name for field in fields(cls)]))

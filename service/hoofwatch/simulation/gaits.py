@@ -1,9 +1,8 @@
 """Invents walks of a chosen mobility score, from averages of the real ones."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from hoofwatch.gait.curves import resampled
 from hoofwatch.gait.rhythm import waves
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import Walk
-from hoofwatch.model_file import load_arrays, save_arrays
-from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.model_file import StoredArrays
 from hoofwatch.shape import skeleton
 
-FILE = "gait_styles.npz"
 FPS = 30
 INDIVIDUALITY = 0.6  # as a share of the variation among real cows of one score
 SEVERITIES = (-0.4, 1.1, 2.3, 3.8)  # the first try for each score, on the scale of real scores
@@ -28,22 +25,16 @@ _CYCLE = np.arange(121) / 120
 
 
 @dataclass(frozen=True)
-class Styles:
+class Styles(StoredArrays):
     """How strides vary. Each array holds Fourier terms of poses, (terms, 17, 2), as in `Rhythm`."""
+
+    FILE = "gait_styles.npz"
 
     sound: Floats
     worsening: Floats  # the change for each step up the mobility scale
     limp: Floats  # the commonest unevenness, for each step above 1; its sign picks the side
     individual: Floats  # (modes, ...): one standard deviation of each way that cows differ
     stride_s: Floats  # a sound cow's stride duration, and the change for each step
-
-    @classmethod
-    def load(cls, folder: Path | None = None) -> Self:
-        names = [field.name for field in fields(cls)]
-        return cls(**load_arrays((folder or SHIPPED_MODELS) / FILE, names))
-
-    def save(self, folder: Path) -> None:
-        save_arrays(folder / FILE, asdict(self))
 
 
 def draw_walk(
