@@ -1,3 +1,4 @@
+from datetime import UTC, datetime, timedelta
 from itertools import product
 
 import cv2
@@ -9,7 +10,7 @@ from scipy.interpolate import RBFInterpolator
 
 from hoofwatch.evaluation.identity.radial import TORSO, radial_lines
 from hoofwatch.herd import matching
-from hoofwatch.herd.matching import Likeness, Verdict, decide
+from hoofwatch.herd.matching import Likeness, Roll, Verdict, decide
 from hoofwatch.identity import elastic
 from hoofwatch.identity.coat import Coat, describe
 from hoofwatch.identity.elastic import likeness, pool_flanks
@@ -132,7 +133,7 @@ def test_the_shortlist_holds_the_right_cow_as_others_come_and_go():
         ({"a": 0.58} | dict.fromkeys("bcdef", 0.48), PIED, Verdict(doubt="weak_match")),
         ({"a": 0.52, "b": 0.3}, PIED, Verdict("a")),
         ({"a": 0.8, "b": 0.3}, PIED, Verdict("a", teaches=True)),
-        ({"a": 0.8, "b": 0.77}, PIED, Verdict(doubt="look_alike")),
+        ({"a": 0.8, "b": 0.77}, PIED, Verdict(doubt="look_alike", twins=("a", "b"))),
         ({"a": 0.7}, 0.0, Verdict(doubt="plain_coat")),
         ({}, 0.0, Verdict(doubt="plain_coat")),
     ],
@@ -151,9 +152,30 @@ def test_strangers_found_a_cow_when_seen_twice_and_otherwise_cast_doubt():
     assert decide(Likeness({"a": 0.6}, {"pass": 0.75}), PIED).doubt == "weak_match"
     twice = Likeness({"a": 0.48}, {"pass": 0.75})
     assert decide(twice, PIED) == Verdict(teaches=True, strangers=("pass",))
-    assert decide(twice, PIED, elsewhere=["pass"]).doubt == "weak_match"
+    assert decide(twice, PIED, Roll(elsewhere=["pass"])).doubt == "weak_match"
     assert decide(twice, 0.0).doubt == "plain_coat"
-    assert decide(Likeness({"a": 0.62}, dict.fromkeys("vwxyz", 0.55)), 0.05).cow_id is None
+
+
+def test_strangers_of_one_milking_are_a_crowd_but_her_own_passes_are_not():
+    def among_strangers(apart):
+        met_at = {key: datetime.now(UTC) + turn * apart for turn, key in enumerate("uvwxyz")}
+        return decide(Likeness({"a": 0.62}, dict.fromkeys(met_at, 0.55), met_at=met_at), PIED)
+
+    assert among_strangers(timedelta(minutes=1)).doubt == "weak_match"
+    assert among_strangers(timedelta(hours=12)).cow_id == "a"
+
+
+def test_a_look_alike_that_has_passed_in_this_milking_is_no_rival():
+    alike = Likeness({"a": 0.7, "b": 0.69}, compared=200)
+    assert decide(alike, PIED).doubt == "look_alike"
+    assert decide(alike, PIED, Roll(passed=["a"])).cow_id == "b"
+
+
+def test_only_a_close_match_passes_twice_in_one_milking_and_a_weaker_one_is_not_new():
+    def again(score):
+        return decide(Likeness({"a": score}, compared=100), PIED, Roll(passed=["a"]))
+
+    assert (again(0.75).cow_id, again(0.55).doubt) == ("a", "weak_match")
 
 
 @settings(derandomize=True, deadline=None)
@@ -163,7 +185,7 @@ def test_strangers_found_a_cow_when_seen_twice_and_otherwise_cast_doubt():
     st.sets(st.sampled_from("abcd")),
 )
 def test_only_a_clear_leader_that_is_not_elsewhere_is_ever_named(scores, markings, elsewhere):
-    if cow := decide(Likeness(scores), markings, elsewhere).cow_id:
+    if cow := decide(Likeness(scores), markings, Roll(elsewhere)).cow_id:
         assert cow not in elsewhere
         assert scores[cow] >= matching.SURE
         assert all(

@@ -152,12 +152,14 @@ def test_tags_part_two_cows_that_shared_one_coat(barn, milk):
 
 
 @sqlite_only
-def test_a_pass_from_swapped_reads_is_taken_back_once_her_coat_is_known(barn, milk):
+def test_a_pass_from_swapped_reads_is_taken_back_once_her_coat_is_known(barn, milk, service, clock):
     cow = barn.add("1", tag=TAGS["a"])
     slip = milk(TAGS | {"a": TAGS["black 1"], "black 1": TAGS["a"]})["black 1"]
     assert barn.cow_of(slip) == cow
     for _ in range(3):
         milk()
+    clock.advance(days=1)
+    pair_due_reads(service)
     assert barn.cow_of(slip) != cow
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+MILKING = timedelta(hours=4)  # a cow seldom passes twice within this time
 PAUSE = timedelta(hours=2)  # longer than the wait between two groups of one milking
 MIN_PASSES = 10
 MIN_SHARE_OF_HERD = 0.1

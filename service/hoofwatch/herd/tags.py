@@ -18,7 +18,8 @@ LARGEST_OFFSET_S = 7500.0  # a clock left on winter time, and then some
 SPREADS_S = (0.5, 1.0, 2.0, 4.0)
 READ_SHARE = 0.85  # of passes; the rest are missed
 STRAY_READ_EVERY_S = 200.0  # in a busy lane, a read whose pass the camera missed
-SURE_PAIR = 0.95
+OUT_OF_TURN, OUT_OF_TURN_S = 0.15, 3.0  # the weight and spread of reads of cows that overtake
+SURE_PAIR, STILL_A_PAIR = 0.95, 0.8
 AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
 _DRIFT = 60 / 86400
@@ -60,7 +61,9 @@ def find_timing(passes_s: Floats, reads_s: Floats, last: Timing | None) -> Timin
 
 def time_odds(expected_s: Floats, spreads_s: Floats, reads_s: Floats) -> Floats:
     """For each pass and read, the odds that they belong together rather than both to nothing."""
-    density = _density(reads_s - expected_s[:, None], spreads_s[:, None])
+    errors_s, spreads_s = reads_s - expected_s[:, None], spreads_s[:, None]
+    density = (1 - OUT_OF_TURN) * _density(errors_s, spreads_s)
+    density += OUT_OF_TURN * _density(errors_s, np.maximum(spreads_s, OUT_OF_TURN_S))
     return density * STRAY_READ_EVERY_S * READ_SHARE / (1 - READ_SHARE)
 
 

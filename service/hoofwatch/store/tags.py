@@ -14,7 +14,6 @@ READER_OFFLINE = "tag_reader_offline"
 OFFLINE_AFTER = timedelta(seconds=60)
 REPEAT_WITHIN = timedelta(seconds=20)  # a cow is read many times while she is in the field
 PAIR_AFTER = timedelta(seconds=60)  # by when her pass, and her neighbours', have been stored
-MILKING = timedelta(hours=4)  # a cow does not pass twice within this time
 READS_LAST = timedelta(days=30)
 
 
@@ -22,7 +21,7 @@ def reader_of(session: Session, camera_id: str, now: datetime) -> TagReader:
     """The camera's reader, which is made if it has none."""
     reader = session.scalar(select(TagReader).filter_by(camera_id=camera_id))
     if reader is None:
-        reader = TagReader(camera_id=camera_id, connected_at=now, roll_called_to=now - MILKING)
+        reader = TagReader(camera_id=camera_id, connected_at=now)
         session.add(reader)
         session.flush()
     return reader

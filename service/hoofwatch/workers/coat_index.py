@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import bindparam, select
@@ -28,7 +29,7 @@ _DESCRIPTORS = select(Flank.id, Flank.cow_id, Flank.descriptor, Flank.descriptor
     Flank.cow_id.in_(bindparam("cows", expanding=True)), Flank.side == bindparam("side")
 )
 _STRANGERS = (
-    select(Flank.pass_id, Flank.descriptor)
+    select(Flank.pass_id, Flank.descriptor, Flank.taken_at)
     .join(Pass, Pass.id == Flank.pass_id)
     .where(Pass.cow_id.is_(None), Flank.descriptor_version == VERSION)
 )
@@ -44,6 +45,11 @@ _CHANGED = select(Cow.id, Cow.gallery_revision, IS_PRESENT).where(
 )
 
 
+class Stranger(NamedTuple):
+    coat: Coat
+    met_at: datetime
+
+
 class CoatIndex:
     """One process's shortlists, which follow the database by each cow's gallery revision."""
 
@@ -56,8 +62,8 @@ class CoatIndex:
 
     def nearest(
         self, session: Session, coat: Coat, side: str
-    ) -> tuple[list[str], dict[str, Coat], int]:
-        """The nearest cows, the nearest strangers' coats by pass, and the number of both in all."""
+    ) -> tuple[list[str], dict[str, Stranger], int]:
+        """The nearest cows, the nearest strangers by pass, and the number of both in all."""
         with self._lock:
             if not gallery.has_uncommitted_changes(session):  # which may yet be rolled back
                 self._catch_up(session)
@@ -71,7 +77,7 @@ class CoatIndex:
 
     def _meet_strangers(self, session: Session) -> None:
         rows = session.execute(_NEW_STRANGERS, {"since": self._strangers_to - _CLOCK_SLACK}).all()
-        for pass_id, descriptor, side, stored_at in reversed(rows):
+        for pass_id, descriptor, _, side, stored_at in reversed(rows):
             strangers = self._strangers[side]
             if descriptor and pass_id not in strangers:
                 strangers.put(str(pass_id), [Coat.from_bytes(descriptor)])
@@ -117,11 +123,13 @@ def coats_of(session: Session, cow_ids: Collection[str], side: str) -> dict[str,
     return coats
 
 
-def _still_strangers(session: Session, strangers: Shortlist, coat: Coat) -> dict[str, Coat]:
+def _still_strangers(session: Session, strangers: Shortlist, coat: Coat) -> dict[str, Stranger]:
     """The nearest ones. Any that have been given a cow since are forgotten on the way."""
     while nearest := strangers.nearest(coat):
         rows = session.execute(_THESE_STRANGERS, {"passes": nearest})
-        coats = {str(pass_id): Coat.from_bytes(stored) for pass_id, stored in rows if stored}
+        coats = {
+            str(key): Stranger(Coat.from_bytes(stored), at) for key, stored, at in rows if stored
+        }
         for pass_id in set(nearest) - coats.keys():
             strangers.remove(pass_id)
         if len(coats) == len(nearest):

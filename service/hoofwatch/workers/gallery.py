@@ -28,10 +28,11 @@ _BATCH = 200
 def search(service: Service, session: Session, coat: Coat, side: str) -> Likeness:
     """The cows in the herd, and the strangers, that are most like this coat."""
     cow_ids, strangers, compared = index_of(service).nearest(session, coat, side)
-    scores = dict(zip(strangers, likenesses(coat, list(strangers.values())), strict=True))
+    scores = _best_first(coat, {key: [stranger.coat] for key, stranger in strangers.items()})
+    met_at = {key: stranger.met_at for key, stranger in strangers.items()}
     coats = coats_of(session, cow_ids, side)
     markings = {cow_id: usual_markings(known) for cow_id, known in coats.items()}
-    return Likeness(_best_first(coat, coats), scores, compared, markings)
+    return Likeness(_best_first(coat, coats), scores, compared, markings, met_at)
 
 
 def likeness_to(

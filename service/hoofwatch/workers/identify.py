@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.arrays import Image
-from hoofwatch.herd.matching import MARGIN, SURE, Verdict, decide
+from hoofwatch.herd.matching import MARGIN, SURE, Likeness, Method, Roll, Verdict, decide
+from hoofwatch.herd.milkings import MILKING
 from hoofwatch.identity.elastic import pool_flanks
 from hoofwatch.store.cows import cow_with_number, new_cow
 from hoofwatch.store.gallery import flank_of, move_flank
@@ -45,7 +46,7 @@ def assign_cow(
     cow_number: str | None = None,
 ) -> None:
     """Set the cow of a pass that has just been added, or leave it without one."""
-    beside = _passes_beside(session, pass_)
+    beside = passes_beside(session, pass_)
     evidence = _weigh(service, session, pass_, flanks, beside)
     verdict, flank = evidence.verdict, evidence.flank
     cow = cow_with_number(session, cow_number) if cow_number else None
@@ -61,14 +62,14 @@ def assign_cow(
         pass_.cow_id, method, teaches = new_cow(session, service.clock()).id, "new", True
     pass_.vouched = method == "farmer"
 
-    candidates = islice(evidence.likeness.items(), CANDIDATES_KEPT)
     session.add(
         Sighting(
             pass_id=pass_.id,
             method=method,
             doubt=verdict.doubt,
-            candidates={cow_id: round(score, 3) for cow_id, score in candidates},
+            candidates=candidates_of(evidence.likeness),
             clear=evidence.clear,
+            review_at=pass_.observed_at + MILKING if _deserves_review(pass_, evidence) else None,
         )
     )
     if flank:
@@ -78,7 +79,7 @@ def assign_cow(
             gallery.cache_descriptor(flank)  # which makes her one of the strangers
         session.add(flank)
     if pass_.cow_id and method != "farmer":
-        _give_earlier_passes(service, session, verdict.strangers, pass_.cow_id)
+        share_cow(service, session, pass_, verdict.strangers)
     if verdict.doubt == "seen_twice":
         _doubt_the_other_tracks(service, session, beside, evidence.likeness)
 
@@ -99,6 +100,34 @@ def claim_coat(
     return None
 
 
+def candidates_of(likeness: Mapping[str, float]) -> dict[str, float]:
+    return {cow_id: round(score, 3) for cow_id, score in islice(likeness.items(), CANDIDATES_KEPT)}
+
+
+def roll_of(session: Session, pass_: Pass, likeness: Likeness, beside: list[Pass]) -> Roll:
+    """Which of the cows and strangers like this pass were beside it, or in its milking."""
+    elsewhere = {pass_.id, *(other.cow_id or other.id for other in beside)}
+    if not pass_.moves_state:
+        return Roll(elsewhere)
+    strangers = [k for k, at in likeness.met_at.items() if abs(at - pass_.observed_at) <= MILKING]
+    cows = select(Pass.cow_id).where(Pass.cow_id.in_(likeness.cows), same_milking(pass_))
+    return Roll(elsewhere, {*strangers, *map(str, session.scalars(cows))})
+
+
+def same_milking(pass_: Pass) -> ColumnElement[bool]:
+    """The passes that went her way past her camera in her milking."""
+    return and_(
+        Pass.observed_at.between(pass_.observed_at - MILKING, pass_.observed_at + MILKING),
+        Pass.camera_id == pass_.camera_id,
+        Pass.direction == pass_.direction,
+    )
+
+
+def _deserves_review(pass_: Pass, evidence: _Evidence) -> bool:
+    in_doubt = pass_.cow_id is None or bool(evidence.verdict.twins)
+    return pass_.moves_state and evidence.clear and in_doubt
+
+
 def _weigh(
     service: Service, session: Session, pass_: Pass, flanks: Sequence[Image], beside: list[Pass]
 ) -> _Evidence:
@@ -110,7 +139,7 @@ def _weigh(
     )
     coat = coat_of(flank)
     likeness = gallery.search(service, session, coat, flank.side)
-    verdict = decide(likeness, coat.markings, {other.cow_id or other.id for other in beside})
+    verdict = decide(likeness, coat.markings, roll_of(session, pass_, likeness, beside))
     clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
     if not clear:
         is_new = not (verdict.cow_id or verdict.doubt)
@@ -118,7 +147,7 @@ def _weigh(
     return _Evidence(verdict, flank, likeness.cows, clear)
 
 
-def _passes_beside(session: Session, pass_: Pass) -> list[Pass]:
+def passes_beside(session: Session, pass_: Pass) -> list[Pass]:
     """The passes of other cows that were in the picture with her."""
     nearby = select(Pass.id, Pass.observed_at, Pass.end_s - Pass.start_s).where(
         Pass.recording_id == pass_.recording_id,
@@ -150,17 +179,20 @@ def _is_the_named_cow(
     return likeness.get(cow.id, 0.0) >= SURE
 
 
-def _give_earlier_passes(
-    service: Service, session: Session, pass_ids: Sequence[str], cow_id: str
-) -> None:
-    """These passes matched nobody at the time, and have turned out to be hers."""
+def share_cow(service: Service, session: Session, pass_: Pass, strangers: Sequence[str]) -> None:
+    """These passes matched nobody at the time, and have turned out to be this pass's cow's."""
+    assert pass_.cow_id, "only a pass with a cow has one to share"
+    her_others = select(Pass.id).where(Pass.cow_id == pass_.cow_id, Pass.id != pass_.id).limit(1)
     passes = []
-    for pass_id in pass_ids:
-        sighting, flank = session.get_one(Sighting, pass_id), flank_of(session, pass_id)
-        if flank and sighting.method == "unsure":  # so no person or tag has said otherwise
-            passes.append(session.get_one(Pass, pass_id))
-            passes[-1].cow_id, sighting.method = cow_id, "coat"
-            gallery.learn(session, flank, cow_id)
+    for pass_id in strangers:
+        other, sighting = session.get_one(Pass, pass_id), session.get_one(Sighting, pass_id)
+        flank = flank_of(session, pass_id)
+        accounted_for = other.moves_state and session.scalar(her_others.where(same_milking(other)))
+        # While it is unsure, no person or tag has said otherwise.
+        if flank and sighting.method == "unsure" and not accounted_for:
+            passes.append(other)
+            other.cow_id, sighting.method = pass_.cow_id, "coat"
+            gallery.learn(session, flank, pass_.cow_id)
     passes_moved(service, session, passes)
 
 
@@ -173,7 +205,17 @@ def _doubt_the_other_tracks(
         if not (cow_id and sighting and sighting.method == "coat"):
             continue
         if sighting.candidates.get(cow_id, 1.0) < likeness.get(cow_id, 0.0) + MARGIN:
-            other.cow_id, sighting.method, sighting.doubt = None, "unsure", "seen_twice"
-            if flank := flank_of(session, other.id):
-                move_flank(session, flank, None)
-            passes_moved(service, session, [other], [cow_id])
+            take_back(service, session, other, sighting, "unsure")
+            sighting.doubt = "seen_twice"
+
+
+def take_back(
+    service: Service, session: Session, pass_: Pass, sighting: Sighting, method: Method
+) -> None:
+    """Leave a pass without its cow, and her gallery without its picture."""
+    former, pass_.cow_id, sighting.method = pass_.cow_id, None, method
+    sighting.doubt = sighting.doubt or ("weak_match" if method == "unsure" else None)
+    sighting.review_at = service.clock() + MILKING if pass_.moves_state and sighting.clear else None
+    if flank := flank_of(session, pass_.id):
+        move_flank(session, flank, None)
+    passes_moved(service, session, [pass_], [former])

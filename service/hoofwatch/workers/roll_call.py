@@ -1,66 +1,105 @@
-"""A second look at passes whose tag was missed, once the milking is over.
+"""A second look at passes that were in doubt, once their milking is over.
 
-A solid coat cannot be picked out of a hundred like it. But each cow leaves the parlour once, so
-when tags and coats have accounted for the rest, only a few cows are left for it to be.
+Each cow leaves the parlour once, so by then most of her look-alikes are accounted for. With tags so
+few are left that even a solid coat can be picked out. A pass that stays in doubt is looked at again
+at doubling intervals, since her gallery may have been started or improved.
 """
 
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hoofwatch.herd.matching import decide_among_missing
-from hoofwatch.store.cows import IS_PRESENT
+from hoofwatch.herd.matching import Verdict, decide, decide_among_missing
+from hoofwatch.herd.milkings import MILKING
+from hoofwatch.store.cows import IS_PRESENT, new_cow
 from hoofwatch.store.gallery import flank_of
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.gallery import Sighting
+from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagReader
-from hoofwatch.store.tags import MILKING
 from hoofwatch.workers import gallery
 from hoofwatch.workers.coat_index import coat_of
+from hoofwatch.workers.duplicates import merge_if_one
 from hoofwatch.workers.health import passes_moved
+from hoofwatch.workers.identify import candidates_of, passes_beside, roll_of, share_cow
 from hoofwatch.workers.service import Service
 
-STEP = timedelta(minutes=30)
 REGULARS_WITHIN = timedelta(days=3)
-MOST_MISSING = 0.15  # of the regulars; with more, the tags have not narrowed the field
+MOST_MISSING = 0.15  # of the regulars; with more, the roll has not narrowed the field
+SOONEST_AGAIN, LAST_LOOK = timedelta(hours=20), timedelta(days=14)
+
+
+@dataclass
+class _Absentees:
+    """The regulars of one camera that one milking has not accounted for."""
+
+    cows: set[str]
+    are_few: bool
 
 
 def call_rolls(service: Service) -> None:
-    due = select(TagReader).where(TagReader.roll_called_to < service.clock() - MILKING - STEP)
+    """Each pass is a transaction of its own, so that cameras never wait long."""
+    now = service.clock()
+    due = select(Sighting).where(Sighting.review_at <= now).order_by(Sighting.review_at).limit(1)
+    absentees: dict[tuple[str | None, datetime], _Absentees] = {}
     while not service.stopping.is_set():
         with service.database.write() as session:
-            reader = session.scalar(due.limit(1))
-            if reader is None:
+            sighting = session.scalar(due)
+            if sighting is None:
                 return
-            reader.roll_called_to = max(reader.roll_called_to, service.clock() - REGULARS_WITHIN)
-            _call_roll(service, session, reader)
-            reader.roll_called_to += STEP
+            pass_ = session.get_one(Pass, sighting.pass_id)
+            flank = flank_of(session, pass_.id)
+            if flank and sighting.method in ("unsure", "coat"):
+                hour = pass_.camera_id, pass_.observed_at.replace(minute=0, second=0, microsecond=0)
+                if hour not in absentees:
+                    absentees[hour] = _absentees(session, *hour)
+                _look_again(service, session, pass_, flank, absentees[hour])
+            age = now - pass_.observed_at
+            again = flank and sighting.method == "unsure" and age < LAST_LOOK
+            sighting.review_at = now + max(age, SOONEST_AGAIN) if again else None
 
 
-def _call_roll(service: Service, session: Session, reader: TagReader) -> None:
-    start, end = reader.roll_called_to, reader.roll_called_to + STEP
-    unknown = session.execute(
-        select(Pass, Sighting)
-        .join(Sighting, Sighting.pass_id == Pass.id)
-        .where(Pass.camera_id == reader.camera_id, Pass.observed_at.between(start, end))
-        .where(Pass.moves_state, Pass.cow_id.is_(None), Sighting.method == "unsure", Sighting.clear)
-    ).all()
-    if not unknown:
-        return
-    seen = select(Cow.id).join(Pass).where(Pass.camera_id == reader.camera_id, IS_PRESENT)
-    regulars = set(
-        session.scalars(seen.where(Pass.observed_at.between(start - REGULARS_WITHIN, end)))
+def _absentees(session: Session, camera_id: str | None, at: datetime) -> _Absentees:
+    seen = select(Cow.id).join(Pass).where(Pass.camera_id == camera_id, IS_PRESENT)
+    regulars, present = (
+        set(session.scalars(seen.where(Pass.observed_at.between(at - reach, at + reach))))
+        for reach in (REGULARS_WITHIN, MILKING)
     )
-    this_milking = Pass.observed_at.between(start - MILKING, end + MILKING)
-    missing = regulars - set(session.scalars(seen.where(this_milking)))
-    if len(missing) > MOST_MISSING * len(regulars):
+    missing = regulars - present
+    return _Absentees(missing, len(missing) <= MOST_MISSING * len(regulars))
+
+
+def _look_again(
+    service: Service, session: Session, pass_: Pass, flank: Flank, absent: _Absentees
+) -> None:
+    coat, sighting = coat_of(flank), session.get_one(Sighting, pass_.id)
+    likeness = gallery.search(service, session, coat, flank.side)
+    roll = roll_of(session, pass_, likeness, passes_beside(session, pass_))
+    if pass_.cow_id:
+        roll = replace(roll, passed=set(roll.passed) - {pass_.cow_id})
+    verdict = decide(likeness, coat.markings, replace(roll, nearly_complete=absent.are_few))
+    if verdict.twins and (cow_id := merge_if_one(service, session, *verdict.twins, flank.side)):
+        verdict = Verdict(cow_id)
+    if pass_.cow_id:
         return
-    for pass_, sighting in unknown:
-        if flank := flank_of(session, pass_.id):
-            likeness = gallery.likeness_to(session, coat_of(flank), flank.side, missing)
-            if cow_id := decide_among_missing(likeness, sighting.candidates):
-                pass_.cow_id, sighting.method = cow_id, "roll_call"
-                missing.remove(cow_id)
-                passes_moved(service, session, [pass_])
+    sighting.candidates = candidates_of(likeness.cows)
+    cow_id = (
+        verdict.cow_id if verdict.doubt or verdict.cow_id else new_cow(session, service.clock()).id
+    )
+    if cow_id is None and absent.are_few and _has_reader(session, pass_):
+        missing = gallery.likeness_to(session, coat, flank.side, absent.cows)
+        cow_id = decide_among_missing(missing, likeness.cows)
+    if cow_id:
+        pass_.cow_id, sighting.method = cow_id, "roll_call"
+        absent.cows.discard(cow_id)
+        if verdict.teaches:
+            gallery.learn(session, flank, cow_id)
+        passes_moved(service, session, [pass_])
+        share_cow(service, session, pass_, verdict.strangers)
+
+
+def _has_reader(session: Session, pass_: Pass) -> bool:
+    """Then every cow in the lane has a record, and no pass is a stranger's."""
+    return session.scalar(select(TagReader.id).filter_by(camera_id=pass_.camera_id)) is not None

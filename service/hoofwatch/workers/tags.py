@@ -1,11 +1,15 @@
-"""Finds the pass that goes with each waiting tag read."""
+"""Finds the pass that goes with each waiting tag read.
+
+By time alone, cows that overtake get each other's tags. So a pairing that no well-known coat has
+confirmed is weighed again at doubling intervals, as the galleries fill.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.arrays import Floats
@@ -16,15 +20,16 @@ from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagRead, TagReader
 from hoofwatch.store.tags import PAIR_AFTER
 from hoofwatch.workers.service import Service
-from hoofwatch.workers.tag_verdicts import TagJudge
+from hoofwatch.workers.tag_verdicts import TagJudge, is_settled
 
 BATCH = 60
 BATCH_LASTS = timedelta(minutes=10)
 CONTEXT, CONTEXT_LASTS = 30, timedelta(minutes=30)  # reads on each side that help find the offset
 NEIGHBOURS_WITHIN_S = 30.0
-GIVE_UP_AFTER = timedelta(days=2)  # a read's pass may come late, in an uploaded recording
+GIVE_UP_AFTER = timedelta(days=14)  # a read's pass may come late, in an uploaded recording
+WEIGH_AGAIN_AFTER = timedelta(hours=20)
 
-_WORTH_A_LOOK = 0.05  # odds by time alone, below which the coat cannot make a pair
+_WORTH_A_LOOK = 0.5  # odds by time alone, below which the coat cannot make a pair
 
 
 def pair_due_reads(service: Service) -> None:
@@ -42,8 +47,10 @@ def pair_due_reads(service: Service) -> None:
             reads = session.scalars(batch.limit(BATCH)).all()
             _pair(service, session, session.get_one(TagReader, first.reader_id), reads)
             for read in reads:
-                waited = max(now - read.received_at, PAIR_AFTER)
-                read.due_at = None if read.pass_id or waited > GIVE_UP_AFTER else now + waited
+                waited = now - read.received_at
+                done = waited > GIVE_UP_AFTER or is_settled(session, read)
+                least = WEIGH_AGAIN_AFTER if read.pass_id else PAIR_AFTER
+                read.due_at = None if done else now + max(waited, least)
 
 
 def _pair(service: Service, session: Session, reader: TagReader, due: Sequence[TagRead]) -> None:
@@ -54,21 +61,29 @@ def _pair(service: Service, session: Session, reader: TagReader, due: Sequence[T
         for pass_id, timing in _expected_reads(session, reader, reads).items()
         if start_s - NEIGHBOURS_WITHIN_S < timing[0] < end_s + NEIGHBOURS_WITHIN_S
     }
-    unpaired = select(Pass, Sighting).join(Sighting, Sighting.pass_id == Pass.id)
-    passes = session.execute(unpaired.where(Pass.id.in_(expected), Sighting.tag.is_(None))).all()
+    open_to_reads = or_(Sighting.tag.is_(None), Sighting.method.not_in(("conflict", "farmer")))
+    nearby = select(Pass, Sighting).join(Sighting, Sighting.pass_id == Pass.id)
+    passes = session.execute(nearby.where(Pass.id.in_(expected), open_to_reads)).all()
     if not passes:
         return
-    reads = [read for read in reads if read.pass_id is None]
-    expected_s, spreads_s = np.array([expected[pass_.id] for pass_, _ in passes]).T
+    rows = {pass_.id: row for row, (pass_, _) in enumerate(passes)}
+    reads = [read for read in reads if read.pass_id is None or read.pass_id in rows]
+    expected_s, spreads_s = np.array([expected[pass_id] for pass_id in rows]).T
     odds = tags.time_odds(expected_s, spreads_s, _seconds([read.read_at for read in reads]))
     judge = TagJudge(service, session, {read.tag for read in reads})
-    for row, column in np.argwhere(odds > _WORTH_A_LOOK):
-        odds[row, column] *= judge.coat_odds(
-            passes[row].Pass, passes[row].Sighting, reads[column].tag
-        )
-    for row, column in np.argwhere(tags.pair_chances(odds) >= tags.SURE_PAIR):
-        if (read := reads[column]) in due:
-            pass_, sighting = passes[row]
+    odds[odds < _WORTH_A_LOOK] = 0
+    for row, column in np.argwhere(odds):
+        pass_, sighting = passes[row]
+        odds[row, column] *= judge.coat_odds(pass_, sighting, reads[column].tag)
+    chances, waiting = tags.pair_chances(odds), set(due)
+    for column, read in enumerate(reads):
+        if read.pass_id and chances[rows[read.pass_id], column] < tags.STILL_A_PAIR:
+            judge.release(*passes[rows[read.pass_id]])
+            read.pass_id, read.due_at = None, service.clock() + PAIR_AFTER
+            waiting.add(read)
+    for row, column in np.argwhere(chances >= tags.SURE_PAIR):
+        (pass_, sighting), read = passes[row], reads[column]
+        if read in waiting and read.pass_id is None and sighting.tag is None:
             read.pass_id = pass_.id
             judge.accept(pass_, sighting, read.tag)
 
@@ -100,7 +115,8 @@ def _expected_reads(
     for direction, middles in middles_s.items():
         last = Timing(**reader.timings[direction]) if direction in reader.timings else None
         if timing := tags.find_timing(np.sort(list(middles.values())), reads_s, last):
-            reader.timings = reader.timings | {direction: asdict(timing)}
+            if last is None or timing.found_at_s > last.found_at_s - tags.LARGEST_OFFSET_S:
+                reader.timings = reader.timings | {direction: asdict(timing)}
             for pass_id, middle_s in middles.items():
                 expected[pass_id] = (middle_s + timing.offset_s, timing.spread_s)
     return expected

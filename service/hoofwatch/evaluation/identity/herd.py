@@ -9,13 +9,14 @@ import numpy as np
 from sqlalchemy import select
 
 from hoofwatch.evaluation.identity.scratch import scratch_service
+from hoofwatch.herd.milkings import MILKING
 from hoofwatch.simulation.flanks import Hide, draw_flanks, draw_hide, draw_light
 from hoofwatch.simulation.parlour import Exit, draw_milking
 from hoofwatch.store.cows import new_cow
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.store.tags import MILKING, PAIR_AFTER, add_reads, reader_of
+from hoofwatch.store.tags import PAIR_AFTER, add_reads, reader_of
 from hoofwatch.workers.identify import assign_cow
 from hoofwatch.workers.roll_call import call_rolls
 from hoofwatch.workers.service import Service
@@ -92,6 +93,8 @@ class _Farm:
                     assign_cow(service, session, pass_, flanks)
         if self.scenario.tags:
             self._read_tags(service, exits, start, day)
+        self.now += 2 * MILKING
+        call_rolls(service)
 
     def _pass_of(self, exit: Exit, direction: str) -> Pass:
         pass_id = f"{len(self.truth):09}"
@@ -121,8 +124,6 @@ class _Farm:
             add_reads(session, reader_of(session, _CAMERA, self.now).id, reads, self.now)
         self.now += PAIR_AFTER
         pair_due_reads(service)
-        self.now += 2 * MILKING
-        call_rolls(service)
 
     def outcome(self, service: Service) -> Outcome:
         """A numbered record is the cow of that number; any other is the cow that began it."""

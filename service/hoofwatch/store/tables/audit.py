@@ -15,7 +15,7 @@ class Correction(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str]  # name, reassign, merge or split
     made_at: Mapped[datetime]
-    made_by: Mapped[str]  # the name of an API key, "tags" or "herd list"
+    made_by: Mapped[str]  # the name of an API key, "tags", "coats" or "herd list"
     from_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     to_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     pass_count: Mapped[int]

@@ -43,3 +43,4 @@ class Sighting(Base):
     clear: Mapped[bool] = mapped_column(default=False)  # its flank is good enough for a gallery
     disputed_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))  # in a conflict
     tag: Mapped[str | None]  # of the read that was paired with it
+    review_at: Mapped[datetime | None] = mapped_column(index=True)  # its next roll call

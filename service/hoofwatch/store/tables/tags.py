@@ -19,7 +19,6 @@ class TagReader(Base):
     source: Mapped[str | None]  # a serial device or tcp://host:port; None if reads come by HTTP
     baud: Mapped[int] = mapped_column(default=9600)
     connected_at: Mapped[datetime]  # when a worker last had it open, or when it was set up
-    roll_called_to: Mapped[datetime]  # earlier passes have had their second look
     fault: Mapped[str | None]  # why it is offline
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)  # for each walking direction
 

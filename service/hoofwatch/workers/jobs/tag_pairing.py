@@ -1,4 +1,4 @@
-"""Pairs tag reads with passes, and calls the roll after each milking."""
+"""Pairs tag reads with passes."""
 
 from sqlalchemy import select
 
@@ -14,8 +14,6 @@ def run(service: Service) -> None:
         with service.database.read() as session:
             needed = session.scalar(select(TagReader.id).limit(1))
         if needed:
-            from hoofwatch.workers.roll_call import call_rolls
             from hoofwatch.workers.tags import pair_due_reads
 
             pair_due_reads(service)
-            call_rolls(service)
