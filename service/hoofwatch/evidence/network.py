@@ -80,6 +80,10 @@ def shared_area(a: Box, b: Box) -> float:
     return area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
 
 
+def share_in_view(box: Box, picture: Picture) -> float:
+    return shared_area(box, (0, 0, *picture.size)) / area(box)
+
+
 def overlap(a: Box, b: Box) -> float:
     """Intersection over union."""
     return shared_area(a, b) / (area(a) + area(b) - shared_area(a, b) + 1e-9)

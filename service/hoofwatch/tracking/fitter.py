@@ -6,10 +6,9 @@ ever meets cows who face right.
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from hoofwatch.arrays import Bools, Floats
+from hoofwatch.arrays import Bools, Floats, Ints, kernel
 from hoofwatch.evidence.maps import COW, CROP_SIZE, MAP_SIZE, MAP_STRIDE, Maps
 from hoofwatch.evidence.picture import Box
 from hoofwatch.gait.streams import GaitModels
@@ -29,6 +28,7 @@ _SETTLING_STEPS, _SETTLING_STARTS = 3, 2
 _LEG_FREEDOM = 1.5  # times the quantisation error
 _CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
 _MEMORY_STEPS = 25
+_COMPONENT_RANGES = tuple((each.start, each.stop) for each in COMPONENTS)
 _MARGIN = MAP_SIZE[0] // 8
 
 
@@ -89,7 +89,9 @@ class Fitter:
     def follow(self, maps: Maps, crop: Box, elapsed_s: float) -> Found:
         # Half the particles jump with the cow map's centre, which catches a jolt of the camera or
         # of the cow. The rest stay, in case it is the map that is wrong.
-        self._particles.places[::2, :2] += _map_shift(self.fit, maps, crop)
+        zoom = MAP_SIZE[0] / (crop[2] - crop[0])
+        expected = _drawn((self.fit.shape - crop[:2]) * zoom)
+        self._particles.places[::2, :2] += _centre_shift(expected, maps.logits[COW]) / zoom
         self._step(maps, crop, elapsed_s)
         return self._refined(maps, crop, _FOLLOWING_REACHES)
 
@@ -123,10 +125,8 @@ class Fitter:
     def _best_guess(self) -> Fit:
         """The prototypes that most of the weight is on, at the place of the fittest particle."""
         genes, places, weights = self._particles
-        model, coefficients = self._searcher.model, np.empty(MODES)
-        for component, gene in zip(COMPONENTS, genes[:, condensation.BUILD :].T, strict=True):
-            favourite = np.bincount(gene, weights).argmax()
-            coefficients[component] = model.prototypes[favourite, component]
+        model = self._searcher.model
+        coefficients = _favourites(genes, weights, model.prototypes)
         x, y, scale, _ = places[np.argmax(weights)]
         if self._steps and self._searcher.cues.cow_map:
             # What changes slowly has been refined before, to far better than any prototype.
@@ -155,26 +155,47 @@ class Fitter:
         return Found(
             fit.zoomed(1 / zoom, corner),
             outline / zoom + corner,
-            _agreement(fit, maps),
+            _agreement(_drawn(fit.shape / MAP_STRIDE), maps.logits[COW]),
             float(weights[genes[:, condensation.GAIT] == condensation.LAME].sum()),
         )
+
+
+@kernel
+def _favourites(genes: Ints, weights: Floats, prototypes: Floats) -> Floats:
+    """The coefficients of each component's prototype that has the most weight."""
+    coefficients = np.empty(MODES)
+    for number, (start, stop) in enumerate(_COMPONENT_RANGES):
+        votes = np.zeros(len(prototypes))
+        for particle in range(len(weights)):
+            votes[genes[particle, condensation.BUILD + number]] += weights[particle]
+        coefficients[start:stop] = prototypes[np.argmax(votes), start:stop]
+    return coefficients
 
 
 def _drawn(shape: Floats) -> Bools:
     return mask_of([shape[part] for part in topology.PARTS], MAP_SIZE)
 
 
-def _map_shift(fit: Fit, maps: Maps, crop: Box) -> Floats:
-    zoom = MAP_SIZE[0] / (crop[2] - crop[0])
-    expected = _drawn((fit.shape - crop[:2]) * zoom) & (maps.logits[COW] != 0)
-    was, now = (cv2.moments(mask.view(np.uint8)) for mask in (expected, maps.logits[COW] > 0))
-    if min(was["m00"], now["m00"]) == 0:
+@kernel
+def _centre_shift(drawn: Bools, logits: Floats) -> Floats:
+    """From the centre of a drawn shape to that of the cow map, within the picture."""
+    was = was_x = was_y = now = now_x = now_y = 0
+    for y in range(len(logits)):
+        for x in range(logits.shape[1]):
+            expected, mapped = drawn[y, x] & (logits[y, x] != 0), logits[y, x] > 0
+            was, was_x, was_y = was + expected, was_x + expected * x, was_y + expected * y
+            now, now_x, now_y = now + mapped, now_x + mapped * x, now_y + mapped * y
+    if min(was, now) == 0:
         return np.zeros(2)
-    return np.array([(now[m] / now["m00"] - was[m] / was["m00"]) / zoom for m in ("m10", "m01")])
+    return np.array([now_x / now - was_x / was, now_y / now - was_y / was])
 
 
-def _agreement(fit: Fit, maps: Maps) -> float:
-    drawn = _drawn(fit.shape / MAP_STRIDE)
-    shared = np.count_nonzero(drawn & (maps.logits[COW] > 0))
-    only_drawn = np.count_nonzero(drawn & (maps.logits[COW] < 0))
-    return float(shared / (np.count_nonzero(maps.logits[COW] > 0) + only_drawn + 1))
+@kernel
+def _agreement(drawn: Bools, logits: Floats) -> float:
+    shared = either = 0
+    for row in range(len(logits)):
+        for column in range(logits.shape[1]):
+            mapped = logits[row, column] > 0
+            shared += drawn[row, column] & mapped
+            either += mapped | (drawn[row, column] & (logits[row, column] < 0))
+    return shared / (either + 1)

@@ -8,7 +8,7 @@ import numpy as np
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Maps, crop_around
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Network, Sighting, area, overlap, shared_area
+from hoofwatch.evidence.network import Network, Sighting, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
@@ -61,7 +61,7 @@ class Follower:
     def sighted(self, seen: Sighting, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
         self._sightings = np.sort(np.append(self._sightings, seen.confidence))[-2:]
-        whole = self.share_in_view(moment.picture) > _WHOLE
+        whole = share_in_view(self.box, moment.picture) > _WHOLE
         rightwards = float(self.direction == "right")
         # The finder cannot tell which way a cow faces when her head is hidden or out of view.
         turned = alone and whole and abs(seen.rightwards - rightwards) > 0.9
@@ -92,8 +92,11 @@ class Follower:
         needed = np.interp(self._best_agreement, _COW_SHAPED, _CONFIDENCE_NEEDED)
         return int((self._sightings > needed).sum()) >= times_seen
 
-    def share_in_view(self, picture: Picture) -> float:
-        return shared_area(self.box, (0, 0, *picture.size)) / area(self.box)
+    def is_leaving(self, picture: Picture) -> bool:
+        """She is partly out of the picture and heading further out, so her gait is over."""
+        left, _, right, _ = self.box
+        beyond = right - picture.size[0] if self.direction == "right" else -left
+        return beyond > 0 and self._followed > 1 and self.track.frames[-1].fault == "out_of_frame"
 
     def follow(self, moment: Moment, others: list[Box]) -> float:
         """Fit this frame, and add it to the track unless she is lost. Returns the agreement."""
@@ -167,7 +170,7 @@ class Follower:
     ) -> View:
         shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
         torso = self._flipped(bounds_of(found.fit.shape[_TORSO]))
-        quality = agreement * (shared_area(torso, (0, 0, *picture.size)) / area(torso)) ** 4
+        quality = agreement * share_in_view(torso, picture) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 

@@ -1,8 +1,8 @@
 """Tracks every cow in a lane: starts, steps, mends and ends one follower for each.
 
 Work is rationed by the clock and not by frame count. An empty, still lane costs a glance at each
-frame. Otherwise the finder runs a few times a second, and each cow is fitted at most 16 times a
-second, which is about 15 samples a stride.
+frame. Otherwise the finder runs a few times a second, and each cow is fitted 10 times a second,
+which is about 12 samples a stride. One who is leaving the picture needs half of that.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from hoofwatch.evidence.change import changed_share, glance
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Network, Sighting, area, find_cows, overlap, shared_area
+from hoofwatch.evidence.network import Network, Sighting, area, find_cows, overlap, share_in_view
 from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
@@ -21,7 +21,8 @@ from hoofwatch.tracking.track import Tick, Track
 Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
-_STEP_S, _REPEAT_STEP_S = 0.061, 0.25
+_STEP_S, _LEAVING_STEP_S, _REPEAT_STEP_S = 0.1, 0.2, 0.25
+_SLACK_S = 0.01  # a timestamp may be rounded down
 _FIND_S, _CALM_FIND_S, _IDLE_FIND_S = 0.38, 1.5, 5.0
 _PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
 _SURE, _SURE_WITH_MOTION = 0.55, 0.4
@@ -62,7 +63,10 @@ class LaneTracker:
         self._shows_s = self._shows_s if repeats else time_s
         moment = Moment(Tick(index, time_s, self._shows_s), picture, self._edges)
         if self.followers:
-            due = time_s - self._stepped_s >= (_REPEAT_STEP_S if repeats else _STEP_S)
+            leaving = all(follower.is_leaving(picture) for follower in self.followers)
+            step_s = _REPEAT_STEP_S if repeats else _LEAVING_STEP_S if leaving else _STEP_S
+            # On a fixed grid, so that the rate of fits does not depend on the frame rate.
+            due = (time_s + _SLACK_S) // step_s > (self._stepped_s + _SLACK_S) // step_s
         else:
             waited_s = time_s - self._found_s
             stirred = waited_s >= _FIND_S and changed_share(self._found_glance, seen, 14) > 0.004
@@ -156,24 +160,19 @@ class LaneTracker:
     def _worth_following(
         self, sightings: list[Sighting], picture: Picture, in_view: float
     ) -> list[Sighting]:
+        unsure = any(_SURE_WITH_MOTION < seen.confidence < _SURE for seen in sightings)
+        moving = self._edges.boxes() if self._edges and unsure else []
         return sorted(
             (
                 seen
                 for seen in sightings
                 if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
-                and shared_area(seen.box, (0, 0, *picture.size)) >= in_view * area(seen.box)
+                and share_in_view(seen.box, picture) >= in_view
                 and self._in_region(seen.box, picture)
-                and (seen.confidence >= _SURE or self._excused(seen, picture))
+                and (seen.confidence >= _SURE or _excused(seen, picture, moving))
             ),
             key=lambda seen: -area(seen.box),
         )[:MAX_COWS]
-
-    def _excused(self, seen: Sighting, picture: Picture) -> bool:
-        """The finder is less sure of a cow who is half out of view; and motion may back it up."""
-        if shared_area(seen.box, (0, 0, *picture.size)) < _STARTS_IN_VIEW * area(seen.box):
-            return True
-        moving = self._edges.boxes() if self._edges and seen.confidence > _SURE_WITH_MOTION else []
-        return any(overlap(seen.box, box) > 0.6 for box in moving)
 
     def _in_region(self, box: Box, picture: Picture) -> bool:
         feet = np.clip(np.divide(((box[0] + box[2]) / 2, box[3]), picture.size), 0.001, 0.999)
@@ -187,7 +186,7 @@ class LaneTracker:
         lost_s = moment.tick.time_s - follower.seen_s
         return (
             lost_s > (_HIDDEN_PATIENCE_S if hidden else _PATIENCE_S)
-            or follower.share_in_view(moment.picture) < _ENDS_IN_VIEW
+            or share_in_view(follower.box, moment.picture) < _ENDS_IN_VIEW
         )
 
     def _end(self, gone: list[Follower]) -> list[Track]:
@@ -197,3 +196,10 @@ class LaneTracker:
             for follower in gone
             if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_SIGHTINGS)
         ]
+
+
+def _excused(seen: Sighting, picture: Picture, moving: list[Box]) -> bool:
+    """The finder is less sure of a cow who is half out of view; and motion may back it up."""
+    return share_in_view(seen.box, picture) < _STARTS_IN_VIEW or (
+        seen.confidence > _SURE_WITH_MOTION and any(overlap(seen.box, box) > 0.6 for box in moving)
+    )

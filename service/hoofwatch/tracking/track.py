@@ -1,5 +1,6 @@
 """What the tracker gives: a cow's outline over time, and how far each frame can be trusted."""
 
+from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from hoofwatch.arrays import Floats
+from hoofwatch.arrays import Bools, Floats
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.shape import topology
 from hoofwatch.shape.skeleton import KEYPOINTS, MID_BACK
@@ -16,7 +17,8 @@ from hoofwatch.shape.view import View
 Direction = Literal["left", "right"]
 Fault = Literal["too_dark", "out_of_frame", "occluded", "not_side_on"]
 
-# About a minute of analysed frames, and of decoded ones at 60 a second. A cow may stand for hours.
+# A minute and a half of analysed frames, and a minute of decoded ones at 60 a second.
+# A cow may stand for hours.
 _MAX_FRAMES, _MAX_TICKS = 900, 3600
 _MAX_VIEWS, _VIEW_INTERVAL_S = 6, 0.35
 _LONGEST_GAP_S = 0.5
@@ -99,18 +101,31 @@ class Track:
         """The analysed frames, and outlines interpolated for the decoded frames between them."""
         frames = list(self.frames)
         times = np.array([frame.time_s for frame in frames])
+        shapes = np.array([np.concatenate([frame.points, frame.keypoints]) for frame in frames])
+        rightwards = np.array([frame.direction == "right" for frame in frames])
+        joined = (np.diff(times) <= _LONGEST_GAP_S) & ~np.diff(rightwards)
+        speeds = _speeds(times, shapes, joined)
         for tick in self.ticks:
-            number = int(np.searchsorted(times, tick.time_s, side="right")) - 1
-            before, after = frames[max(number, 0)], frames[min(number + 1, len(frames) - 1)]
-            gap_s = after.time_s - before.time_s
+            at = max(0, bisect_right(times, tick.time_s) - 1)
+            before, after = frames[at], frames[min(at + 1, len(frames) - 1)]
+            gap_s, shape = after.time_s - before.time_s, shapes[at]
             if tick.time_s != before.time_s and not 0 < gap_s <= _LONGEST_GAP_S:
                 continue
-            share = max(0.0, tick.shows_s - before.time_s) / (gap_s or 1)
-            share *= before.direction == after.direction
+            if tick.shows_s > before.time_s and joined[at]:
+                # A cubic: a swinging hoof does not keep one speed from fit to fit.
+                share = (tick.shows_s - before.time_s) / gap_s
+                lean = (1 - share) * speeds[at] - share * speeds[at + 1]
+                shape = shape + share**2 * (3 - 2 * share) * (shapes[at + 1] - shape)
+                shape += gap_s * share * (1 - share) * lean
+            points, keypoints = shape[: -len(KEYPOINTS)], shape[-len(KEYPOINTS) :]
             yield replace(
-                before,
-                index=tick.index,
-                time_s=tick.time_s,
-                points=before.points + share * (after.points - before.points),
-                keypoints=before.keypoints + share * (after.keypoints - before.keypoints),
+                before, index=tick.index, time_s=tick.time_s, points=points, keypoints=keypoints
             )
+
+
+def _speeds(times: Floats, shapes: Floats, joined: Bools) -> Floats:
+    """Each point's velocity at each frame, from the frames on either side that are joined to it."""
+    here = np.arange(len(times))
+    before, after = here - np.append(False, joined), here + np.append(joined, False)
+    speeds: Floats = shapes[after] - shapes[before]
+    return speeds / (times[after] - times[before] + 1e-9)[:, None, None]
