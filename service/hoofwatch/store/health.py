@@ -45,25 +45,29 @@ class Case:
     cow: Cow | None
     health: CowHealth | None
     state: State  # new_case, chronic, or stale if she has not been scored since
-    evidence: Pass
 
 
 def cases(session: Session, now: datetime) -> list[Case]:
     """New cases, then chronic ones, then those no longer seen; the worst first within each."""
     rows = session.execute(
-        select(Episode, Cow, CowHealth, Pass)
+        select(Episode, Cow, CowHealth)
         .select_from(Episode)
-        .join(Pass, Pass.id == Episode.pass_id)
         .outerjoin(Cow, Cow.id == Episode.cow_id)
         .outerjoin(CowHealth, CowHealth.cow_id == Episode.cow_id)
         .where(Episode.state == "open", Episode.raised_at.is_not(None))
         .where(Episode.cow_id.is_(None) | (IS_PRESENT & (CowHealth.last_state != "recovering")))
     )
     listed = (
-        Case(episode, cow, health, cow_state(health, now) if cow else "new_case", evidence)
-        for episode, cow, health, evidence in rows
+        Case(episode, cow, health, cow_state(health, now) if cow else "new_case")
+        for episode, cow, health in rows
     )
     return sorted(listed, key=_urgency)
+
+
+def evidence_of(session: Session, listed: Sequence[Case]) -> dict[str, Pass]:
+    """The pass that shows each case, by its id."""
+    passes = select(Pass).where(Pass.id.in_([each.episode.pass_id for each in listed]))
+    return {pass_.id: pass_ for pass_ in session.scalars(passes)}
 
 
 def _urgency(listed: Case) -> tuple[int, bool, float, str]:

@@ -127,5 +127,6 @@ def _speeds(times: Floats, shapes: Floats, joined: Bools) -> Floats:
     """Each point's velocity at each frame, from the frames on either side that are joined to it."""
     here = np.arange(len(times))
     before, after = here - np.append(False, joined), here + np.append(joined, False)
-    speeds: Floats = shapes[after] - shapes[before]
-    return speeds / (times[after] - times[before] + 1e-9)[:, None, None]
+    spans_s = times[after] - times[before] + 1e-9
+    speeds: Floats = (shapes[after] - shapes[before]) / spans_s[:, None, None]
+    return speeds

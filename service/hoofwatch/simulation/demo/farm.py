@@ -15,7 +15,7 @@ from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.simulation.demo.album import Album, clip_of, picture_of
 from hoofwatch.simulation.demo.lane import Turn, live_lane
 from hoofwatch.simulation.history import SimulatedCow, fill_history
-from hoofwatch.store.health import cases
+from hoofwatch.store.health import cases, evidence_of
 from hoofwatch.store.reports import draw_up_report
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
@@ -45,8 +45,11 @@ def stock_farm(service: Service) -> DemoFarm:
         ever_lame = set(session.scalars(select(Episode.cow_id)))
         looks = {cow.id: _give_media(session, cow, filmed=cow.id in ever_lame) for cow in herd}
         today = cases(session, service.clock())
+        evidence = evidence_of(session, today)
         listed = [
-            looks[case.cow.id][case.evidence.mobility_score or 0] for case in today if case.cow
+            looks[case.cow.id][evidence[case.episode.pass_id].mobility_score or 0]
+            for case in today
+            if case.cow
         ]
         _issue_reports(service, session)
 

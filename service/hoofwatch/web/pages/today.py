@@ -9,7 +9,7 @@ from sqlalchemy import select
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.routes.cameras import CameraReply
 from hoofwatch.store.cameras import all_cameras
-from hoofwatch.store.health import cases, prevalence
+from hoofwatch.store.health import cases, evidence_of, prevalence
 from hoofwatch.store.passes import coverage
 from hoofwatch.store.problems import open_problems
 from hoofwatch.store.tables.cows import Cow
@@ -33,10 +33,12 @@ def today_page(
         if not (steps.camera or steps.walk):
             return render(request, "welcome.html", steps=steps)
         listed = cases(session, now)
+        shown = listed if whole else listed[:SHORT_LIST]
         return render(
             request,
             "today.html",
-            cases=listed if whole else listed[:SHORT_LIST],
+            cases=shown,
+            evidence=evidence_of(session, shown),
             case_count=len(listed),
             herd=prevalence(session, now),
             seen=coverage(session, now - timedelta(days=1), now),
