@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from hoofwatch.errors import InputError
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.seeds import Silhouettes, landmark_errors, real_cows
+from hoofwatch.evaluation.table import Table
 from hoofwatch.shape.seed_fit import SeedFit
 from hoofwatch.shape.seeds import REJECTED, Grouping
 

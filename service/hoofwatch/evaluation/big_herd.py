@@ -1,23 +1,21 @@
-"""Times every list and page, through a real `hoofwatch serve`, on a large simulated herd."""
+"""Times every route and page, through a real `hoofwatch serve`, on a large simulated herd."""
 
 import itertools
 import secrets
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from sqlalchemy import create_engine, make_url, select, text
 
+from hoofwatch.evaluation.herd_changes import time_changes
 from hoofwatch.evaluation.testbed.served import Served
+from hoofwatch.evaluation.testbed.timing import Timing, seconds_of
 from hoofwatch.evaluation.testbed.usage import usage_of
 from hoofwatch.gait.walk import GaitScore
-from hoofwatch.herd.calendar import farm_day
 from hoofwatch.settings import load_settings
 from hoofwatch.simulation.history import MODEL_VERSION, SimulatedCow, fill_history
 from hoofwatch.store.tables.base import new_id
@@ -46,18 +44,6 @@ PATHS = (
     "/v1/locations/a/b/attention-events",
 )
 EXPORTS = "/v1/exports/"
-VET_SCORED_COWS = 100
-
-
-@dataclass(frozen=True)
-class Timing:
-    what: str
-    seconds: list[float]
-    note: str = ""
-
-    @property
-    def p95_ms(self) -> float:
-        return 1000 * float(np.percentile(self.seconds, 95))
 
 
 def time_herd(cows: int, days: int, requests: int, server_url: str | None) -> Iterator[Timing]:
@@ -71,7 +57,7 @@ def time_herd(cows: int, days: int, requests: int, server_url: str | None) -> It
             with Served(data_dir, database_url=url, roles="api", min_free_gb=0) as served:
                 served.client.timeout = 3600
                 yield from _time_reading(served, names, requests)
-                yield from _time_calibrating(service, served, camera_id, herd)
+                yield from time_changes(service, served, camera_id, herd)
 
 
 @contextmanager
@@ -128,7 +114,7 @@ def _time_ingest(service: Service, camera_id: str, cows: list[SimulatedCow]) -> 
         with service.database.write() as session:
             session.add(clip := Recording(created_at=service.clock(), state="done"))
         origin = Origin(new_id(), "bench", service.clock(), True, camera_id, clip.id, cow.number)
-        seconds.append(_time(ingest, service, finished, origin))
+        seconds.append(seconds_of(ingest, service, finished, origin))
     return seconds
 
 
@@ -144,7 +130,7 @@ def _time_reading(served: Served, names: list[dict[str, str]], requests: int) ->
         if path.startswith(EXPORTS):
             yield _time_export(served, path)
         elif (status := served.client.get(urls[0]).status_code) == 200:
-            yield Timing(path, [_time(_ask, served, "GET", url) for url in urls[1:]])
+            yield Timing(path, [seconds_of(_get, served, url) for url in urls[1:]])
         else:
             yield Timing(path, [], f"answered {status}")
 
@@ -160,28 +146,5 @@ def _time_export(served: Served, path: str) -> Timing:
     return Timing(path, [time.monotonic() - started_s], note)
 
 
-def _time_calibrating(
-    service: Service, served: Served, camera_id: str, herd: list[SimulatedCow]
-) -> Iterator[Timing]:
-    today = farm_day(service.clock(), service.settings.timezone)
-    rows = (f"{cow.number},{today},{cow.mobility[-1]}\n" for cow in herd[:VET_SCORED_COWS])
-    sheet = {"file": ("vet.csv", "number,date,mobility\n" + "".join(rows))}
-    url = f"/v1/cameras/{camera_id}/calibrations"
-    trims = [f"/v1/cows/{cow.id}/treatments" for cow in herd[:20]]
-    trim = {"finding": "nothing_found"}
-    yield Timing("record a trim", [_time(_ask, served, "POST", to, json=trim) for to in trims])
-    yield Timing(
-        "import a vet's sheet", [_time(_ask, served, "POST", "/v1/vet-scores/import", files=sheet)]
-    )
-    yield Timing("preview a calibration", [_time(_ask, served, "POST", url)])
-    yield Timing("activate it", [_time(_ask, served, "POST", f"{url}/1/activate")])
-
-
-def _ask(served: Served, method: str, url: str, **body: Any) -> None:
-    served.client.request(method, url, **body).raise_for_status()
-
-
-def _time(action: Callable[..., object], *arguments: object, **named: object) -> float:
-    started_s = time.monotonic()
-    action(*arguments, **named)
-    return time.monotonic() - started_s
+def _get(served: Served, url: str) -> None:
+    served.client.get(url).raise_for_status()

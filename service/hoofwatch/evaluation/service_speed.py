@@ -1,16 +1,16 @@
 """Times the service's own plumbing through the installed command, on loopback."""
 
 import os
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
 from hoofwatch.evaluation.testbed.receiver import Receiver
-from hoofwatch.evaluation.testbed.served import HOOFWATCH, Served, environment
+from hoofwatch.evaluation.testbed.served import Served
+from hoofwatch.evaluation.testbed.timing import seconds_of, time_command
 from hoofwatch.evaluation.testbed.waiting import wait_for
 from hoofwatch.settings import MEGABYTE, Settings
 from hoofwatch.simulation.history import fill_history
@@ -25,15 +25,16 @@ def time_service() -> Iterator[tuple[str, list[float]]]:
     """What was timed, and the seconds of each try."""
     with tempfile.TemporaryDirectory() as folder, Receiver() as receiver:
         data_dir = Path(folder, "data")
-        yield "--help", [_time_command(data_dir, "--help") for _ in range(STARTS)]
+        yield "--help", [time_command(data_dir, "--help") for _ in range(STARTS)]
         with Served(data_dir, min_free_gb=0) as served:
             stops, starts = zip(
-                *((_time(served.stop), _time(served.start)) for _ in range(STARTS)), strict=True
+                *((seconds_of(served.stop), seconds_of(served.start)) for _ in range(STARTS)),
+                strict=True,
             )
             yield "serve, until /healthz answers", list(starts)
             yield "SIGTERM, until it has exited", list(stops)
             yield from _time_deliveries(served, receiver)
-            yield "keys list", [_time_command(data_dir, "keys", "list")]
+            yield "keys list", [time_command(data_dir, "keys", "list")]
 
 
 def time_backups(cows: int, days: int) -> Iterator[tuple[str, float]]:
@@ -47,7 +48,7 @@ def time_backups(cows: int, days: int) -> Iterator[tuple[str, float]]:
             fill_history(service, camera.id, cows, days)
         for data_dir, command in ((old, "backup"), (new, "restore")):
             before_s = _processor_s_of_children()
-            _time_command(data_dir, command, str(file))
+            time_command(data_dir, command, str(file))
             what = f"{command}, {file.stat().st_size / MEGABYTE:.1f} MB"
             yield what, _processor_s_of_children() - before_s
 
@@ -79,17 +80,6 @@ def _time_deliveries(served: Served, receiver: Receiver) -> Iterator[tuple[str, 
 
 def _arrival_s(receiver: Receiver, count: int) -> float:
     return wait_for(lambda: receiver.received[count - 1 :])[0].arrived_s
-
-
-def _time_command(data_dir: Path, *arguments: str) -> float:
-    command, env = [HOOFWATCH, *arguments], environment(data_dir, min_free_gb=0)
-    return _time(lambda: subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL))
-
-
-def _time(action: Callable[[], object]) -> float:
-    started_s = time.monotonic()
-    action()
-    return time.monotonic() - started_s
 
 
 def _processor_s_of_children() -> float:

@@ -6,11 +6,19 @@ import pkgutil
 import typer
 
 from hoofwatch.cli import figures
+from hoofwatch.cli.figures.tracking import frames
 
 GROUPS = {
-    "evaluate": "Reproduce the accuracy figures.",
-    "bench": "Reproduce the speed and endurance figures.",
-    "study": "Repeat the comparisons of the thesis and the paper.",
+    "evaluate": typer.Typer(help="Reproduce the accuracy figures.", no_args_is_help=True),
+    "bench": typer.Typer(
+        help="Time the pipeline, decoding and a pose network on one core.\n\n"
+        "Its commands give the other speed and endurance figures.",
+        callback=frames,
+        invoke_without_command=True,
+    ),
+    "study": typer.Typer(
+        help="Repeat the comparisons of the thesis and the paper.", no_args_is_help=True
+    ),
 }
 
 app = typer.Typer()
@@ -18,8 +26,7 @@ _modules = [
     importlib.import_module(f"{figures.__name__}.{module.name}")
     for module in pkgutil.iter_modules(figures.__path__)
 ]
-for _name, _help in GROUPS.items():
-    _group = typer.Typer(help=_help, no_args_is_help=True)
+for _name, _group in GROUPS.items():
     for _module in _modules:
         if hasattr(_module, _name):
             _group.add_typer(getattr(_module, _name))

@@ -58,8 +58,9 @@ def herd(
         typer.Option(metavar="URL", help="A server on which to make a scratch database."),
     ] = None,
 ) -> None:
-    """Time every list and page on a simulated herd, with a tenth of its past and then all."""
-    from hoofwatch.evaluation.big_herd import Timing, time_herd
+    """Time every route and page on a simulated herd, with a tenth of its past and then all."""
+    from hoofwatch.evaluation.big_herd import time_herd
+    from hoofwatch.evaluation.testbed.timing import Timing
 
     def cell(timing: Timing) -> str:
         time = f"{timing.p95_ms:.0f} ms" if timing.seconds else ""

@@ -17,6 +17,14 @@ def service() -> None:
 
 
 @bench.command()
+def commands() -> None:
+    """Time each command that takes files, on a small and a large input."""
+    from hoofwatch.evaluation.command_speed import time_commands
+
+    typer.echo(time_commands().markdown())
+
+
+@bench.command()
 def backup(
     cows: Annotated[int, typer.Option(min=1)] = 200, days: Annotated[int, typer.Option(min=1)] = 180
 ) -> None:

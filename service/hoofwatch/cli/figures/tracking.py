@@ -8,7 +8,6 @@ import typer
 from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Models, Seed
 
 evaluate = typer.Typer()
-bench = typer.Typer()
 
 HeldOut = Annotated[
     list[Path],
@@ -78,14 +77,18 @@ def filmed(datasets: Datasets = DEFAULT_DATASETS, models: Models = None, seed: S
     )
 
 
-@bench.command()
 def frames(
-    clips: Annotated[list[Path] | None, typer.Argument(help="Videos to time as well.")] = None,
+    context: typer.Context,
+    clips: Annotated[
+        list[Path] | None, typer.Option("--clip", help="A video to time as well; may be repeated.")
+    ] = None,
     peer: Annotated[Path | None, typer.Option(help="An ONNX pose network to compare with.")] = None,
     models: Models = None,
     seed: Seed = 0,
 ) -> None:
-    """Time the pipeline, decoding alone and a pose network, on one core."""
+    """What `bench` does when it is given no command."""
+    if context.invoked_subcommand:
+        return
     from hoofwatch.evaluation.tracking.speed import speed_tables
     from hoofwatch.workers.models import Models
 

@@ -2,12 +2,14 @@
 
 import struct
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
 
-from hoofwatch.capture.video import probe
+from hoofwatch.arrays import Image
+from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.simulation.gaits import draw_walk
@@ -57,6 +59,12 @@ def _in_picture_s(walker: Walker, scene: Scene) -> tuple[float, float]:
     times_s = np.arange(walker.start_s, walker.end_s, 1 / scene.fps)
     shown = [t for t in times_s if np.abs(walker.shape_at(t)[:, 0]).min() < scene.width / 2]
     return float(shown[0]), float(shown[-1])
+
+
+def photo_from(film: Film) -> Image:
+    """Its middle frame, which shows a lone cow whole."""
+    middle = round(film.duration_s * film.fps / 2)
+    return next(islice(read_frames(film.path), middle, None)).picture.bgr()
 
 
 def variant(video: Path, number: int) -> bytes:

@@ -14,7 +14,7 @@ from hoofwatch.evaluation.identity.stills import (
     tally,
     tally_held_out,
 )
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.identity.coat import describe
 from hoofwatch.identity.elastic import likenesses, slip
 from hoofwatch.identity.flank import warp_flank

@@ -2,13 +2,13 @@
 
 import io
 import time
-from collections.abc import Callable
 
 import numpy as np
 import openpyxl
 
 from hoofwatch.evaluation.identity.scratch import scratch_service
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
+from hoofwatch.evaluation.testbed.timing import seconds_of
 from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.workers import gallery
@@ -61,7 +61,8 @@ def time_importing(cows: int) -> Table:
         herd, moved = (saved(_herd_list(cows, groups)) for groups in ("ABC", "DEF"))
         with scratch_service() as service:
             times = [
-                _seconds(import_herd, service, data, kind, "bench") for data in (herd, herd, moved)
+                seconds_of(import_herd, service, data, kind, "bench")
+                for data in (herd, herd, moved)
             ]
         rows.append([kind, *(f"{seconds:.2f} s" for seconds in times)])
     columns = ["File", "All new", "The same again", "Every cow changed"]
@@ -89,9 +90,3 @@ def _as_xlsx(rows: list[list[str]]) -> bytes:
         sheet.append(row)
     book.save(file := io.BytesIO())
     return file.getvalue()
-
-
-def _seconds(function: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start

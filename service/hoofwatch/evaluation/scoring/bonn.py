@@ -8,7 +8,8 @@ import numpy as np
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.evaluation.gait import cow_numbers
 from hoofwatch.evaluation.scoring.intervals import CALL_COLUMNS, Calls, Cows
-from hoofwatch.evaluation.studies.findings import Findings, Table, panels
+from hoofwatch.evaluation.studies.findings import Findings, panels
+from hoofwatch.evaluation.table import Table
 from hoofwatch.gait.calibration import fit_calibration
 from hoofwatch.gait.keypoint_file import read_walk
 from hoofwatch.gait.mobility import LAME_FROM, SCORES, at_least

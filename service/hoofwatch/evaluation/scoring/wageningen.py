@@ -11,7 +11,8 @@ from hoofwatch.arrays import Floats, Ints
 from hoofwatch.evaluation.gait import Fold, OutOfFold, cow_folds, out_of_fold
 from hoofwatch.evaluation.scoring.baselines import BASELINES, Baseline
 from hoofwatch.evaluation.scoring.intervals import CALL_COLUMNS, Calls, Cows, difference
-from hoofwatch.evaluation.studies.findings import Findings, Table, panels
+from hoofwatch.evaluation.studies.findings import Findings, panels
+from hoofwatch.evaluation.table import Table
 from hoofwatch.gait.calibration import weighted_kappa
 from hoofwatch.gait.mobility import SCORES, at_least, mobility_scores
 from hoofwatch.gait.scorer import measure

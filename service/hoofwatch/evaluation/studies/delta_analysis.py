@@ -12,8 +12,9 @@ from hoofwatch.arrays import Bools, Floats, Ints
 from hoofwatch.evaluation.studies import spaces
 from hoofwatch.evaluation.studies.cow_shapes import CowPoses, load_poses, skeletons
 from hoofwatch.evaluation.studies.figures import KINDS, draw_figure, draw_sizes
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.schemes import open_vectors
+from hoofwatch.evaluation.table import Table
 from hoofwatch.shape.delta import between_class_axes, within_class_axes
 from hoofwatch.shape.polygon import sides_of
 from hoofwatch.shape.seed_fit import unit_seed

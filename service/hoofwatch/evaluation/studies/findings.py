@@ -1,4 +1,4 @@
-"""What every study hands back: tables, which print as Markdown, and one plot."""
+"""What every study hands back: tables, and one plot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hoofwatch.errors import InputError
+from hoofwatch.evaluation.table import Table
 
 _PANEL_INCHES = (4.2, 3.3)
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str  # says what is measured, and whether the data is real or simulated
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def markdown(self) -> str:
-        if not self.columns:
-            return f"**{self.title}**"
-        lines = [self.columns, ["---"] * len(self.columns), *self.rows]
-        return "\n".join([f"**{self.title}**", "", *(f"| {' | '.join(row)} |" for row in lines)])
 
 
 @dataclass(frozen=True)

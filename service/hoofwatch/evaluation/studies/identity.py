@@ -10,7 +10,8 @@ import numpy as np
 from hoofwatch.arrays import Floats
 from hoofwatch.evaluation.identity.radial import radial_lines
 from hoofwatch.evaluation.identity.stills import Still, enrolments
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
+from hoofwatch.evaluation.table import Table
 from hoofwatch.identity.coat import Coat, describe
 from hoofwatch.identity.elastic import likeness
 from hoofwatch.identity.flank import warp_flank

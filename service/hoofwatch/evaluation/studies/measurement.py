@@ -11,8 +11,9 @@ from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.studies import edge_measures, surfaces
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
+from hoofwatch.evaluation.table import Table
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.labelled import Labelled

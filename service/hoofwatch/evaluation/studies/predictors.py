@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.evaluation.scoring.baselines import in_real_time
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.predictors_methods import (
     Predictor,
     cyclic_hmm,
     history_classifier,
     markov_chain,
 )
+from hoofwatch.evaluation.table import Table
 from hoofwatch.gait.streams import quantise
 from hoofwatch.gait.strides import Stretch, find_strides
 from hoofwatch.training.gait_models import PROTOTYPES, fit_codebooks, fit_hmm

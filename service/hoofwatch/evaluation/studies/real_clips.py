@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hoofwatch.errors import InputError
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import clip_matches, masked_clips
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import SUMMARY_COLUMNS, summary

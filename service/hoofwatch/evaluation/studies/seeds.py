@@ -10,7 +10,8 @@ import numpy as np
 from hoofwatch.arrays import Bools, Floats, Ints
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.studies.figures import KINDS, draw_figure, draw_sizes, photograph
-from hoofwatch.evaluation.studies.findings import Findings, Table, panels
+from hoofwatch.evaluation.studies.findings import Findings, panels
+from hoofwatch.evaluation.table import Table
 from hoofwatch.shape.polygon import contour_of, sides_of
 from hoofwatch.shape.seed_fit import STIFFNESS
 from hoofwatch.shape.seeds import REJECTED, Grouping, Seeder

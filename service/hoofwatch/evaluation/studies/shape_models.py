@@ -11,8 +11,9 @@ from sklearn.decomposition import PCA
 from hoofwatch.arrays import Floats
 from hoofwatch.evaluation.studies import schemes
 from hoofwatch.evaluation.studies.cow_shapes import load_poses, skeletons
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.schemes import Encoded, Shapes
+from hoofwatch.evaluation.table import Table
 from hoofwatch.shape import topology
 from hoofwatch.shape.rig import SEED_BUILD, pose_shapes, with_rigid_back
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from hoofwatch.evaluation.studies.findings import Findings, Table, beside, panels
+from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.hypothesis_sampling import HypothesisSampling
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
 from hoofwatch.evaluation.studies.sampler_trials import Trial, film_cow
+from hoofwatch.evaluation.table import Table
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.tracking.cues import Cues
 

@@ -10,7 +10,7 @@ import numpy as np
 from hoofwatch.arrays import Floats
 from hoofwatch.evaluation.gait import cow_numbers, fold_scorers
 from hoofwatch.evaluation.scoring.intervals import Calls, Cows, difference
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import lanes
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.gait.scorer import Scorer

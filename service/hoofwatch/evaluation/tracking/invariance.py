@@ -11,7 +11,7 @@ import numpy as np
 from hoofwatch.arrays import Image
 from hoofwatch.capture.frame import Frame
 from hoofwatch.capture.video import read_frames
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.workers.models import Models

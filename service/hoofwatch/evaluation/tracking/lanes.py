@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import area, overlap, shared_area
 from hoofwatch.shape.raster import bounds_of

@@ -9,7 +9,7 @@ from hoofwatch.arrays import Bools, Image
 from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import read_frames
 from hoofwatch.errors import InputError
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evidence.maps import COW, CROP_SIZE, MAP_SIZE, crop_around
 from hoofwatch.evidence.picture import Picture, resample
 from hoofwatch.shape.raster import bounds_of

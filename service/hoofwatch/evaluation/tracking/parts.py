@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hoofwatch.capture.video import read_frames
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import lanes, outlines
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation.recording import Truth, record

@@ -14,7 +14,7 @@ import numpy as np
 
 from hoofwatch.capture.encode import VideoWriter
 from hoofwatch.capture.video import probe, read_frames
-from hoofwatch.evaluation.studies.findings import Table
+from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import open_session
 from hoofwatch.resources import SHIPPED_MODELS
