@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hoofwatch.errors import InputError
 from hoofwatch.gait.legs import PAIRS
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.gait.ordinal import as_row
-from hoofwatch.gait.scorer import FILE, Scorer
+from hoofwatch.gait.ordinal import OrdinalModel, as_row
+from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.strides import rotated
 from hoofwatch.gait.vocabulary import REASONS
 from hoofwatch.gait.walk import Walk
@@ -89,12 +89,13 @@ def test_scoring_needs_no_training_library():
 
 
 def test_a_missing_damaged_or_newer_model_is_named(tmp_path):
-    with pytest.raises(InputError, match=f"{FILE}: No such file"):
+    Scorer.load().models.save(tmp_path)
+    with pytest.raises(InputError, match=f"{OrdinalModel.FILE}: No such file"):
         Scorer.load(tmp_path)
-    (tmp_path / FILE).write_bytes(b"PK\x03\x04 cut short")
+    (tmp_path / OrdinalModel.FILE).write_bytes(b"PK\x03\x04 cut short")
     with pytest.raises(InputError, match="damaged"):
         Scorer.load(tmp_path)
-    np.savez(tmp_path / FILE, format=99)
+    np.savez(tmp_path / OrdinalModel.FILE, format=99)
     with pytest.raises(InputError, match="format 99"):
         Scorer.load(tmp_path)
 

@@ -11,7 +11,7 @@ from hoofwatch.gait.mobility import verdict
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.shape.skeleton import back_arch
 from hoofwatch.simulation.lane import Camera, Scene
-from hoofwatch.tracking.cues import Cues
+from hoofwatch.tracking.cues import EDGES_ALONE
 from hoofwatch.training.measures import best_match
 from hoofwatch.workers.models import Models
 from hoofwatch.workers.pipeline import Pipeline
@@ -39,7 +39,8 @@ def one_cow(walker):
 
 @pytest.mark.parametrize("direction", ["right", "left"])
 def test_outline_keypoints_and_arch_match_the_truth(models, walker, direction):
-    shots = film(walker(2) if direction == "right" else walker(2).leftwards())
+    cow = walker(2)
+    shots = film(cow if direction == "right" else replace(cow, shapes=cow.shapes * (-1, 1)))
     (finished,) = track(models, shots)
     pairs = judged_pairs(finished, shots)
     tracked, true = np.array([[frame.keypoints for frame in pair] for pair in pairs]).swapaxes(0, 1)
@@ -72,7 +73,7 @@ def test_every_frame_of_a_pass_has_an_outline(models, one_cow):
 
 def test_particles_hold_a_cow_on_moving_edges_alone(walker):
     shots = film(walker(start_s=1))
-    blind = Models.load(cues=Cues(cow_map=False, cost_paths=False))
+    blind = Models.load(cues=EDGES_ALONE)
     finished = max(track(blind, shots), key=lambda each: len(each.frames))
     ious = [
         best_match([a], mask_of(b.outline, SCENE.size)).iou

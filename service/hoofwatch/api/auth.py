@@ -52,9 +52,7 @@ def _needs(scope: keys.Scope) -> Any:
 
 
 READ, TREAT, ADMIN = _needs("read"), _needs("treat"), _needs("admin")
-Reader = Annotated[Key, READ]
 Treater = Annotated[Key, TREAT]
-Admin = Annotated[Key, ADMIN]
 
 
 def refuse_cross_site(request: Request) -> None:

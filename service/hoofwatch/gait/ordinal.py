@@ -12,6 +12,7 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.vocabulary import TRAITS
+from hoofwatch.model_file import StoredArrays
 
 INPUTS = tuple(name for name, trait in TRAITS.items() if trait.in_score)
 DIRECTIONS = np.array([TRAITS[name].direction for name in INPUTS])
@@ -56,7 +57,9 @@ def single_peaked(chances: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class OrdinalModel:
+class OrdinalModel(StoredArrays):
+    FILE = "gait_scorer.npz"
+
     centre: Floats  # (inputs,)
     scale: Floats
     weights: Floats  # (inputs, 3): imperfect, lame, severe; never negative

@@ -1,6 +1,6 @@
 """The one scorer, for keypoint files and for video."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +10,6 @@ from hoofwatch.gait.streams import GaitModels
 from hoofwatch.gait.strides import NotScorableError, Strides, find_strides
 from hoofwatch.gait.traits import measure_traits
 from hoofwatch.gait.walk import GaitScore, Walk
-from hoofwatch.model_file import load_arrays, save_arrays
-from hoofwatch.resources import SHIPPED_MODELS
-
-FILE = "gait_scorer.npz"
 
 
 @dataclass(frozen=True)
@@ -40,13 +36,11 @@ class Scorer:
 
     @classmethod
     def load(cls, folder: Path | None = None) -> Self:
-        names = [field.name for field in fields(OrdinalModel)]
-        arrays = load_arrays((folder or SHIPPED_MODELS) / FILE, names)
-        return cls(GaitModels.load(folder), OrdinalModel(**arrays))
+        return cls(GaitModels.load(folder), OrdinalModel.load(folder))
 
     def save(self, folder: Path) -> None:
         self.models.save(folder)
-        save_arrays(folder / FILE, asdict(self.ordinal))
+        self.ordinal.save(folder)
 
     def score(self, walk: Walk) -> GaitScore:
         measured = measure(walk)

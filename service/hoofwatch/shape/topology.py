@@ -25,7 +25,7 @@ SEED_BODY = np.array(
     ]
 )
 BODY = slice(0, 46)
-BACK, CREST, HEAD, THROAT = slice(0, 13), slice(13, 17), slice(17, 26), slice(26, 29)
+BACK, HEAD = slice(0, 13), slice(17, 26)  # her crest lies between them, and her throat after
 BELLY, UDDER, RUMP = slice(29, 37), slice(37, 41), slice(41, 46)
 BACK_LINE = slice(1, 12)  # sacrum to withers
 

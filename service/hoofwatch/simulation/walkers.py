@@ -3,7 +3,7 @@
 The lane is measured in back lengths: x = 0 at the middle of the view, y = 0 on the floor.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -42,9 +42,6 @@ class Walker:
         before, after = self.shapes[int(place) :][:2]
         shape: Floats = before + place % 1 * (after - before)
         return shape
-
-    def leftwards(self) -> "Walker":
-        return replace(self, shapes=self.shapes * (-1, 1))
 
 
 def crossing(walk: Walk, build: Build, width: float, antic: Antic = "walks") -> Floats:

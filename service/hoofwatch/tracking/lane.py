@@ -21,7 +21,7 @@ from hoofwatch.tracking.track import Tick, Track
 Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
-_STEP_S, _LEAVING_STEP_S, _REPEAT_STEP_S = 0.1, 0.2, 0.25
+_REPEAT_STEP_S = 0.25
 _SLACK_S = 0.01  # a timestamp may be rounded down
 _FIND_S, _CALM_FIND_S, _IDLE_FIND_S = 0.38, 1.5, 5.0
 _PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
@@ -64,7 +64,7 @@ class LaneTracker:
         moment = Moment(Tick(index, time_s, self._shows_s), picture, self._edges)
         if self.followers:
             leaving = all(follower.is_leaving(picture) for follower in self.followers)
-            step_s = _REPEAT_STEP_S if repeats else _LEAVING_STEP_S if leaving else _STEP_S
+            step_s = _REPEAT_STEP_S if repeats else self._searcher.cues.step_s * (1 + leaving)
             # On a fixed grid, so that the rate of fits does not depend on the frame rate.
             due = (time_s + _SLACK_S) // step_s > (self._stepped_s + _SLACK_S) // step_s
         else:
