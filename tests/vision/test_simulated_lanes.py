@@ -11,7 +11,7 @@ from hoofwatch.gait.mobility import verdict
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.shape.skeleton import back_arch
 from hoofwatch.simulation.lane import Camera, Scene
-from hoofwatch.tracking.cues import EDGES_ALONE
+from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import best_match
 from hoofwatch.workers.models import Models
 from hoofwatch.workers.pipeline import Pipeline
@@ -73,7 +73,7 @@ def test_every_frame_of_a_pass_has_an_outline(models, one_cow):
 
 def test_particles_hold_a_cow_on_moving_edges_alone(walker):
     shots = film(walker(start_s=1))
-    blind = Models.load(cues=EDGES_ALONE)
+    blind = Models.load(cues=Cues(cow_map=False, cost_paths=False))
     finished = max(track(blind, shots), key=lambda each: len(each.frames))
     ious = [
         best_match([a], mask_of(b.outline, SCENE.size)).iou

@@ -31,7 +31,7 @@ PATTERNED = 0.065  # a plainer coat does not start a new cow
 STRANGER = 0.45  # a patterned coat less like every cow than this is a new one at once
 SMALL_HERD, PER_TENFOLD = 40, 0.04  # beyond a small herd, SURE rises and STRANGER falls
 MARGIN = 0.06  # over the next cow
-CROWD_PLACE, WITHIN_CROWD, LEAD_OVER_CROWD = 6, 0.09, 0.14
+CROWD_PLACE, WITHIN_CROWD, LEAD_OVER_CROWD = 6, 0.05, 0.14
 TEACHES = 0.03  # how far past sure a match must be for the gallery to learn from it
 ONE_STRANGER = 0.05  # and for two passes to be one unknown cow
 # How much more alike a cow must be to have passed twice in one milking. Among only a few cows, that
@@ -112,7 +112,7 @@ def decide(likeness: Likeness, markings: float, roll: Roll = _NO_ROLL) -> Verdic
     if markings < PATTERNED:
         return Verdict(doubt="plain_coat")
     # Two of her own passes in one poor light are also very alike, so she must not stand out at all.
-    in_the_crowd = best < max(high, crowd + WITHIN_CROWD)
+    in_the_crowd = best < max(SURE, crowd + WITHIN_CROWD)
     like_nobody = max(likeness.cows.values(), default=0.0) < STRANGER - caution
     if like_nobody or (same and strangers_lead >= MARGIN and in_the_crowd):
         return Verdict(teaches=True, strangers=same)

@@ -58,6 +58,12 @@ def scatter(count: int, place: Floats, dynamics: Dynamics, rng: Generator) -> Pa
     return Particles(genes, places, np.full(count, 1 / count))
 
 
+def resampled(particles: Particles, count: int, rng: Generator) -> Particles:
+    """The same belief, held by another number of particles."""
+    chosen = rng.choice(len(particles.weights), count, p=particles.weights)
+    return Particles(particles.genes[chosen], particles.places[chosen], np.full(count, 1 / count))
+
+
 @kernel
 def step(
     old: Particles,

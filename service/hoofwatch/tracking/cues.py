@@ -18,10 +18,6 @@ class Cues:
     coat_groups: bool = True  # region consistency, in the cost paths
     edge_finder: Callable[..., Floats] | None = None  # in place of `refine.path_offsets`
     sampler: Callable[..., condensation.Particles] = condensation.step
-    step_s: float = 0.1  # between fits, which take most of the time
-    particles: int = 1000  # time grows in proportion, and is a sixteenth of the whole at 1,000
+    step_s: float = 0.08  # between fits, which take most of the time
+    particles: int = 500  # once she is found; 1,000 fit her no better, and add 7% to the time
     resampled_share: float = 0.4  # 0 is plain condensation
-
-
-# The thesis's tracker. With no refinement to draw it back, it needs shorter steps.
-EDGES_ALONE = Cues(cow_map=False, cost_paths=False, step_s=0.08)

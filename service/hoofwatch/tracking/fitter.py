@@ -24,7 +24,7 @@ _SURPRISE = 0.08
 _EDGES_ALONE_GAIN = 12.0
 _FOLLOWING_REACHES = (0.17, 0.08)
 _SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
-_SETTLING_STEPS, _SETTLING_STARTS = 3, 2
+_SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
 _LEG_FREEDOM = 1.5  # times the quantisation error
 _CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
 _MEMORY_STEPS = 25
@@ -87,6 +87,8 @@ class Fitter:
         return found
 
     def follow(self, maps: Maps, crop: Box, elapsed_s: float) -> Found:
+        if len(self._particles.weights) != (count := self._searcher.cues.particles):
+            self._particles = condensation.resampled(self._particles, count, self._rng)
         # Half the particles jump with the cow map's centre, which catches a jolt of the camera or
         # of the cow. The rest stay, in case it is the map that is wrong.
         zoom = MAP_SIZE[0] / (crop[2] - crop[0])
@@ -107,8 +109,7 @@ class Fitter:
 
     def _scatter(self) -> condensation.Particles:
         place = np.array([*self.fit.origin, self.fit.scale])
-        count, dynamics = self._searcher.cues.particles, self._searcher.dynamics
-        return condensation.scatter(count, place, dynamics, self._rng)
+        return condensation.scatter(_SETTLING_PARTICLES, place, self._searcher.dynamics, self._rng)
 
     def _step(self, maps: Maps, crop: Box, elapsed_s: float) -> None:
         self._particles = self._searcher.cues.sampler(

@@ -1,8 +1,8 @@
 """Tracks every cow in a lane: starts, steps, mends and ends one follower for each.
 
 Work is rationed by the clock and not by frame count. An empty, still lane costs a glance at each
-frame. Otherwise the finder runs a few times a second, and each cow is fitted 10 times a second,
-which is about 12 samples a stride. One who is leaving the picture needs half of that.
+frame. Otherwise the finder runs a few times a second, and each cow is fitted 12.5 times a second,
+which is about 15 samples a stride. One who is leaving the picture needs half of that.
 """
 
 from collections.abc import Sequence

@@ -17,8 +17,7 @@ from hoofwatch.shape.view import View
 Direction = Literal["left", "right"]
 Fault = Literal["too_dark", "out_of_frame", "occluded", "not_side_on"]
 
-# A minute and a half of analysed frames, and a minute of decoded ones at 60 a second.
-# A cow may stand for hours.
+# About a minute of analysed frames, and of decoded ones at 60 a second. A cow may stand for hours.
 _MAX_FRAMES, _MAX_TICKS = 900, 3600
 _MAX_VIEWS, _VIEW_INTERVAL_S = 6, 0.35
 _LONGEST_GAP_S = 0.5

@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import onnx
 import onnxruntime
-from onnx import numpy_helper
 from onnxruntime import quantization
 
 from hoofwatch.arrays import Image
@@ -51,29 +48,3 @@ def _quantise(folder: Path, name: str, pictures: Iterable[Image]) -> None:
             # The mean of each picture's extremes: one outlier would otherwise coarsen every step.
             extra_options={"CalibMovingAverage": True},
         )
-    take_bytes_as_they_are(folder / name)
-
-
-def take_bytes_as_they_are(path: Path) -> None:
-    """A picture is already 8-bit, so its normalisation can be the first layer's quantisation."""
-    model = onnx.load(path)
-    cast, subtract, divide, transpose, quantise, first = model.graph.node[:6]
-    assert (cast.op_type, first.op_type) == ("Cast", "QLinearConv"), "the input has changed"
-    stored = {each.name: each for each in model.graph.initializer}
-    mean, spread, scale, bias = (
-        numpy_helper.to_array(stored[name])
-        for name in (subtract.input[1], divide.input[1], first.input[1], first.input[8])
-    )
-    for name, value in (
-        (first.input[1], np.asarray(1 / spread, np.float32)),
-        (first.input[2], mean.astype(np.uint8)),
-        (first.input[8], np.round(bias * scale * spread).astype(np.int32)),
-    ):
-        stored[name].CopyFrom(numpy_helper.from_array(value, name))
-    transpose.input[0], first.input[0] = cast.input[0], transpose.output[0]
-    for constant in (subtract.input[1], divide.input[1]):
-        model.graph.initializer.remove(stored[constant])
-    for node in (cast, subtract, divide, quantise):
-        model.graph.node.remove(node)
-    del model.graph.value_info[:]
-    onnx.save(model, path)

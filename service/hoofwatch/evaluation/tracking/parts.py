@@ -13,7 +13,7 @@ from hoofwatch.evaluation.tracking import lanes, outlines
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation.recording import Truth, record
 from hoofwatch.simulation.traffic import Entry, single_file
-from hoofwatch.tracking.cues import EDGES_ALONE, Cues
+from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import Match, summary
 from hoofwatch.training.walks import ScoredWalk
 from hoofwatch.workers.models import Models
@@ -22,7 +22,7 @@ _BARE_MAP = "The network's map, thresholded"
 _SETTINGS = {
     _BARE_MAP: Cues(),
     "Cow map alone": Cues(moving_edges=False, cost_paths=False),
-    "Moving edges alone": EDGES_ALONE,
+    "Moving edges alone": Cues(cow_map=False, cost_paths=False),
     "Both": Cues(cost_paths=False),
     "Both, with cost paths (default)": Cues(),
     "Default without the gait prior": Cues(gait_prior=False),
