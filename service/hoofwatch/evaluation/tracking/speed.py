@@ -39,7 +39,7 @@ _STAGES = {
     "Refinement": ("fitter.py", "_refined"),
     "Scoring and coat": ("pipeline.py", "_passes"),
 }
-_ROUNDS = 5
+_ROUNDS, _PEER_FRAMES = 5, 50
 _CAMERA_CRF = 25  # at the default, most of the bits would go to simulated sensor noise
 _BACKS_FOR_EACH_COW = 2.6
 
@@ -96,16 +96,23 @@ def _peer(path: Path) -> Callable[[], object]:
 
 
 def _timings(models: Models, path: Path, run_peer: Callable[[], object] | None) -> list[str]:
-    """The three take turns, and the least of each one's rounds counts."""
+    """The jobs take turns, and the least of each one's rounds counts."""
     frames = sum(1 for _ in read_frames(path))
-    jobs = [lambda: deque(read_frames(path), 0), lambda: passes_in(models, path), run_peer]
-    rounds = [[_cpu_ms(job) if job else np.nan for job in jobs] for _ in range(_ROUNDS)]
-    decoding, ours, peer = np.min(rounds, axis=0) / (frames, frames, 1)
+    jobs: list[Callable[[], object]] = [
+        lambda: deque(read_frames(path), 0),
+        lambda: passes_in(models, path),
+    ]
+    if run_peer:
+        # For about as long as the product runs, or a quiet instant would favour the shorter job.
+        jobs.append(lambda: [run_peer() for _ in range(_PEER_FRAMES)])
+    least = np.min([[_cpu_ms(job) for job in jobs] for _ in range(_ROUNDS)], axis=0)
+    decoding, ours = least[:2] / frames
     megabits = 8e-6 * path.stat().st_size * probe(path).fps / frames
     cells = [f"{megabits:.1f}", f"{decoding:.2f}", f"{ours:.2f}", f"{ours / decoding:.2f}x"]
-    return cells + (
-        [f"{decoding + peer:.1f}", f"{(decoding + peer) / ours:.1f}x"] if run_peer else ["", ""]
-    )
+    if not run_peer:
+        return [*cells, "", ""]
+    theirs = decoding + least[2] / _PEER_FRAMES
+    return [*cells, f"{theirs:.1f}", f"{theirs / ours:.1f}x"]
 
 
 def _cpu_ms(job: Callable[[], object]) -> float:
