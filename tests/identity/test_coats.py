@@ -165,6 +165,12 @@ def test_strangers_of_one_milking_are_a_crowd_but_her_own_passes_are_not():
     assert among_strangers(timedelta(hours=12)).cow_id == "a"
 
 
+def test_a_missing_cow_must_be_among_the_likeliest_in_the_herd():
+    missing = {"a": 0.6, "b": 0.5}
+    assert matching.decide_among_missing(missing, {"x": 0.63, "a": 0.6, "y": 0.58}) == "a"
+    assert matching.decide_among_missing(missing, {"x": 0.63, "y": 0.62, "z": 0.61}) is None
+
+
 def test_a_look_alike_that_has_passed_in_this_milking_is_no_rival():
     alike = Likeness({"a": 0.7, "b": 0.69}, compared=200)
     assert decide(alike, PIED).doubt == "look_alike"

@@ -144,7 +144,9 @@ def _ranked(scores: Iterable[float], places: int) -> list[float]:
 def decide_among_missing(missing: Mapping[str, float], herd: Mapping[str, float]) -> str | None:
     """Which of the few cows that a milking has not accounted for has this coat, if it is clear."""
     best, runner_up = _ranked(missing.values(), 2)
-    if best < max(SURE, runner_up + MARGIN_AMONG_MISSING, max(herd.values(), default=0.0) - MARGIN):
+    first, _, third = _ranked(herd.values(), 3)
+    # She must still be among the herd's likeliest. The allowance is for rounding.
+    if best < max(SURE, runner_up + MARGIN_AMONG_MISSING, first - MARGIN, third - 1e-3):
         return None
     return max(missing, key=missing.__getitem__)
 

@@ -145,10 +145,10 @@ def scores_between(session: Session, first_day: date, last_day: date) -> Sequenc
         .correlate(Cow)
         .scalar_subquery()
     )
+    # The period is named again, or SQLite tries every day that there has ever been.
+    days = select(CowDay).where(CowDay.day.between(first_day, last_day))
     return session.scalars(
-        select(CowDay).join_from(
-            Cow, CowDay, (CowDay.cow_id == Cow.id) & (CowDay.day == last_scored)
-        )
+        days.join_from(Cow, CowDay, (CowDay.cow_id == Cow.id) & (CowDay.day == last_scored))
     ).all()
 
 

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import select
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
@@ -19,6 +19,8 @@ from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.reports import Report
 
 LONGEST_REPORT_DAYS = 92
+
+_Trim = Row[str, datetime, str | None, str]
 
 
 class Summary(BaseModel):
@@ -145,12 +147,13 @@ class TrimLine(BaseModel):
 def trim_list(session: Session, settings: Settings, now: datetime) -> list[TrimLine]:
     """Today's cases in order of need, without the passes that have no cow to fetch."""
     listed = [(case, case.cow) for case in cases(session, now) if case.cow]
-    trims = select(Treatment).where(Treatment.cow_id.in_(cow.id for _, cow in listed))
-    latest = {trim.cow_id: trim for trim in session.scalars(trims.order_by(Treatment.treated_at))}
+    trims = select(Treatment.cow_id, Treatment.treated_at, Treatment.foot, Treatment.finding)
+    trims = trims.where(Treatment.cow_id.in_(cow.id for _, cow in listed))
+    latest = {trim.cow_id: trim for trim in session.execute(trims.order_by(Treatment.treated_at))}
     return [_trim_line(case, cow, latest.get(cow.id), settings) for case, cow in listed]
 
 
-def _trim_line(case: Case, cow: Cow, trim: Treatment | None, settings: Settings) -> TrimLine:
+def _trim_line(case: Case, cow: Cow, trim: _Trim | None, settings: Settings) -> TrimLine:
     return TrimLine(
         cow_id=cow.id,
         **_labels(cow),
