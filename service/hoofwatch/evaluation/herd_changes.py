@@ -91,9 +91,10 @@ def _record(ask: _Stopwatch, cow: SimulatedCow, turn: int) -> None:
     report = ask("POST /reports", json={})
     ask("GET /reports/{}", report["id"])
     ask("GET /reports/{}.csv", report["id"])
-    alert = ask.ids("alerts", state="open")[0]
-    for route in ("GET /alerts/{}", "POST /alerts/{}/acknowledge", "POST /alerts/{}/dismiss"):
-        ask(route, alert)
+    for alert in ask.ids("alerts", state="open")[:1]:  # a small herd may run out of them
+        ask("GET /alerts/{}", alert)
+        ask("POST /alerts/{}/acknowledge", alert)
+        ask("POST /alerts/{}/dismiss", alert)
 
 
 def _show_photo(ask: _Stopwatch, cow: SimulatedCow, photo: dict[str, Any]) -> None:

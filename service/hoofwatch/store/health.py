@@ -153,8 +153,9 @@ def scores_between(session: Session, first_day: date, last_day: date) -> Sequenc
 
 
 def days_of(session: Session, cow_id: str, since: date) -> Sequence[CowDay]:
-    days = select(CowDay).where(CowDay.cow_id == cow_id, CowDay.day >= since)
-    return session.scalars(days.order_by(CowDay.day)).all()
+    """Plain rows with a `CowDay`'s fields, since years of mapped objects are slow to make."""
+    days = select(CowDay.__table__).where(CowDay.cow_id == cow_id, CowDay.day >= since)
+    return cast(Sequence[CowDay], session.execute(days.order_by(CowDay.day)).all())
 
 
 def episodes_of(session: Session, cow_id: str) -> Sequence[Episode]:

@@ -72,5 +72,6 @@ def herd(
     typer.echo(
         f"| What | {2 * cows * sizes[0]:,} passes | {2 * cows * days:,} passes |\n|---|---|---|"
     )
-    for before, after in zip(small, large, strict=True):
-        typer.echo(f"| {before.what} | {cell(before)} | {cell(after)} |")
+    before = {timing.what: cell(timing) for timing in small}
+    for after in large:
+        typer.echo(f"| {after.what} | {before.get(after.what, '')} | {cell(after)} |")
