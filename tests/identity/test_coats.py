@@ -165,6 +165,11 @@ def test_strangers_of_one_milking_are_a_crowd_but_her_own_passes_are_not():
     assert among_strangers(timedelta(hours=12)).cow_id == "a"
 
 
+def test_a_faintly_marked_coat_starts_a_cow_only_among_a_few():
+    assert decide(Likeness({"a": 0.3}, compared=3), 0.06) == NEW
+    assert decide(Likeness({"a": 0.3}, compared=30), 0.06).doubt == "plain_coat"
+
+
 def test_a_missing_cow_must_be_among_the_likeliest_in_the_herd():
     missing = {"a": 0.6, "b": 0.5}
     assert matching.decide_among_missing(missing, {"x": 0.63, "a": 0.6, "y": 0.58}) == "a"

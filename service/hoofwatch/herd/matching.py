@@ -28,6 +28,7 @@ SURE = 0.51  # the likeness that identifies a boldly marked cow in a small herd
 # alike. The bar falls to SURE as `Coat.markings` rises.
 SURE_BY_MARKINGS = {0.015: 0.75, 0.04: 0.56, 0.12: SURE}
 PATTERNED = 0.065  # a plainer coat does not start a new cow
+FEW_COWS, PATTERNED_AMONG_FEW = 10, 0.055  # among so few, less tells her apart
 STRANGER = 0.45  # a patterned coat less like every cow than this is a new one at once
 SMALL_HERD, PER_TENFOLD = 40, 0.04  # beyond a small herd, SURE rises and STRANGER falls
 MARGIN = 0.06  # over the next cow
@@ -36,7 +37,7 @@ TEACHES = 0.03  # how far past sure a match must be for the gallery to learn fro
 ONE_STRANGER = 0.05  # and for two passes to be one unknown cow
 # How much more alike a cow must be to have passed twice in one milking. Among only a few cows, that
 # is likelier than a look-alike.
-AGAIN_BY_HERD = {10: 0.0, SMALL_HERD: 0.1}
+AGAIN_BY_HERD = {FEW_COWS: 0.0, SMALL_HERD: 0.1}
 FEW_MISSING = 0.04  # how much less alike, once a milking is over and has accounted for nearly all
 MARGIN_AMONG_MISSING = 0.04
 
@@ -109,7 +110,7 @@ def decide(likeness: Likeness, markings: float, roll: Roll = _NO_ROLL) -> Verdic
         if best - runner_up < MARGIN:
             return Verdict(doubt="look_alike", twins=twins)
         return Verdict(nearest[0], teaches=teaches, strangers=same if teaches else (), twins=twins)
-    if markings < PATTERNED:
+    if markings < (PATTERNED_AMONG_FEW if likeness.compared < FEW_COWS else PATTERNED):
         return Verdict(doubt="plain_coat")
     # Two of her own passes in one poor light are also very alike, so she must not stand out at all.
     in_the_crowd = best < max(SURE, crowd + WITHIN_CROWD)
