@@ -49,9 +49,10 @@ def _trials(folder: Path) -> Iterator[tuple[str, _Trial, _Trial]]:
     yield "analyse --json --outlines", short, long
     overlay = folder / "overlay.mp4"
     yield "analyse --overlay", (short[0], [overlay, *short[1]]), (long[0], [overlay, *long[1]])
+    photo = photo_from(film)
     photos = folder / "small.jpg", folder / "large.jpg"
     for path, size in zip(photos, (HD, LARGE_PHOTO), strict=True):
-        cv2.imwrite(str(path), cv2.resize(photo_from(film), size))
+        cv2.imwrite(str(path), cv2.resize(photo, size))
     yield "analyse", ("a 1-megapixel photo", photos[:1]), ("15 megapixels", photos[1:])
     yield "doctor", short, (long[0], [*long[1], "--seconds", LARGER * film.duration_s])
     walks = [_write_walk(folder / f"{seed}.csv", seed) for seed in range(WALKS)]

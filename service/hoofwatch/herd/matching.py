@@ -77,6 +77,10 @@ class Verdict:
     strangers: tuple[str, ...] = ()  # that were this cow too
     twins: tuple[str, str] | None = None  # two records, either of which alone would be sure
 
+    @property
+    def is_new(self) -> bool:
+        return not (self.cow_id or self.doubt)
+
 
 _NO_ROLL = Roll()
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.gait.mobility import LAME_FROM, SCORES
 from hoofwatch.herd.rules import SEVERE, STALE_AFTER, State
+from hoofwatch.store.corrections import rows_with_ids
 from hoofwatch.store.cows import IS_PRESENT
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
@@ -66,8 +67,8 @@ def cases(session: Session, now: datetime) -> list[Case]:
 
 def evidence_of(session: Session, listed: Sequence[Case]) -> dict[str, Pass]:
     """The pass that shows each case, by its id."""
-    passes = select(Pass).where(Pass.id.in_([each.episode.pass_id for each in listed]))
-    return {pass_.id: pass_ for pass_ in session.scalars(passes)}
+    passes = rows_with_ids(session, Pass, (each.episode.pass_id for each in listed))
+    return {pass_.id: pass_ for pass_ in passes}
 
 
 def _urgency(listed: Case) -> tuple[int, bool, float, str]:

@@ -142,8 +142,7 @@ def _weigh(
     verdict = decide(likeness, coat.markings, roll_of(session, pass_, likeness, beside))
     clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
     if not clear:
-        is_new = not (verdict.cow_id or verdict.doubt)
-        verdict = Verdict(verdict.cow_id, "poor_picture" if is_new else verdict.doubt)
+        verdict = Verdict(verdict.cow_id, "poor_picture" if verdict.is_new else verdict.doubt)
     return _Evidence(verdict, flank, likeness.cows, clear)
 
 

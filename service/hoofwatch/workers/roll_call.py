@@ -85,9 +85,7 @@ def _look_again(
     if pass_.cow_id:
         return
     sighting.candidates = candidates_of(likeness.cows)
-    cow_id = (
-        verdict.cow_id if verdict.doubt or verdict.cow_id else new_cow(session, service.clock()).id
-    )
+    cow_id = new_cow(session, service.clock()).id if verdict.is_new else verdict.cow_id
     if cow_id is None and absent.are_few and _has_reader(session, pass_):
         missing = gallery.likeness_to(session, coat, flank.side, absent.cows)
         cow_id = decide_among_missing(missing, likeness.cows)
