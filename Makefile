@@ -37,4 +37,4 @@ migration: .venv/.installed-dev
 	$(BIN)/ruff format migrations
 
 stored-database: .venv/.installed-dev
-	$(BIN)/python -m tests.service.sample_farm
+	$(BIN)/python -m tests.upkeep.sample_farm

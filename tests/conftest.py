@@ -6,7 +6,14 @@ from hypothesis import settings
 
 from tests.support.needs import missing
 
-pytest_plugins = ["tests.support.postgres", "tests.support.receiver", "tests.support.service"]
+pytest_plugins = [
+    "tests.support.coats",
+    "tests.support.postgres",
+    "tests.support.receiver",
+    "tests.support.service",
+    "tests.support.vision",
+    "tests.support.workers",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,7 +1,7 @@
 """Steps that the delivery tests share."""
 
+from hoofwatch.jobs.deliveries import send_next
 from hoofwatch.store.events import emit
-from hoofwatch.workers.jobs.deliveries import send_next
 
 ALERT = {
     "cow": {"id": "c1", "number": "<b>117</b>", "tag": None},

@@ -2,8 +2,8 @@ import threading
 from contextlib import contextmanager
 
 from hoofwatch.evaluation.testbed.receiver import Receiver
-from hoofwatch.workers.jobs import deliveries
-from hoofwatch.workers.service import Service
+from hoofwatch.jobs import deliveries
+from hoofwatch.runtime.service import Service
 from tests.delivery.hooks import alert, log_of, subscribe
 from tests.support.needs import wait_for
 

@@ -13,8 +13,8 @@ import numpy as np
 from hoofwatch.capture.frame import Frame
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.tracking.track import TrackedFrame
-from hoofwatch.workers.finished import FinishedPass, Viewpoint
 
 FPS = 25
 LOOP_FRAMES = 50  # the box is in view for frames 10 to 34 of each

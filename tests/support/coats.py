@@ -4,12 +4,13 @@ from datetime import timedelta
 from functools import cache
 
 import numpy as np
+import pytest
 
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.intake.ingest import Origin, ingest
+from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.simulation.flanks import Light, draw_flanks, draw_hide
 from hoofwatch.store.tables.base import new_id
-from hoofwatch.workers.finished import FinishedPass
-from hoofwatch.workers.ingest import Origin, ingest
 from tests.support.passes import SOUND, VIEW, Lane
 
 DAYLIGHT = Light(exposure=1.0, gamma=1.0, slant=0.0, infrared=False, muck=0.2)
@@ -69,3 +70,8 @@ class Barn(Lane):
 
     def state(self, cow_id):
         return self.client.get(f"/v1/cows/{cow_id}/health").json()["state"]
+
+
+@pytest.fixture
+def barn(service, client):
+    return Barn(service, client)

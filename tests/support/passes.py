@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.intake.ingest import Origin, ingest
+from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.sources import Camera, Recording
-from hoofwatch.workers.finished import FinishedPass, Viewpoint
-from hoofwatch.workers.ingest import Origin, ingest
 
 SOUND = (0.85, 0.14, 0.009, 0.001)
 IMPERFECT = (0.3, 0.65, 0.045, 0.005)

@@ -7,11 +7,11 @@ from alembic import command
 from fastapi.testclient import TestClient
 
 from hoofwatch.api.app import create_app
+from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
 from hoofwatch.store.keys import adopt_settings_key, create_key
 from hoofwatch.store.schema import alembic_config
 from hoofwatch.store.tables.base import Base
-from hoofwatch.workers.service import Service
 
 ADMIN_KEY = "the-admin-key-of-the-tests"
 

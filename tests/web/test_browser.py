@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from hoofwatch.workers.background import running_jobs
-from hoofwatch.workers.holds import HERD_SHIFT, start_hold
+from hoofwatch.calibration.holds import HERD_SHIFT, start_hold
+from hoofwatch.jobs.running import running_jobs
 from tests.support.browser import DESK, PHONE, follow, heading, layout_faults, log_in, press
 from tests.support.passes import BY_SCORE, health_of
 from tests.support.service import ADMIN_KEY, sqlite_only

@@ -1,16 +1,61 @@
 """Puts the routes together."""
 
-import importlib
-import pkgutil
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from hoofwatch.api import auth, event_shapes, probes, routes
+from hoofwatch.api import auth, event_shapes, probes
 from hoofwatch.api.gate import PREFIX, Gate
 from hoofwatch.api.problems import PROBLEM_REPLIES, answer_with_problems
+from hoofwatch.api.routes import (
+    alerts,
+    calibrations,
+    cameras,
+    coats,
+    corrections,
+    cow_health,
+    cows,
+    events,
+    exports,
+    icar,
+    keys,
+    media,
+    passes,
+    recordings,
+    reports,
+    sort_list,
+    system,
+    tags,
+    treatments,
+    vet_scores,
+    webhooks,
+)
 from hoofwatch.api.throttle import Throttle
-from hoofwatch.workers.service import Service
+from hoofwatch.runtime.service import Service
+
+ROUTES = (
+    alerts,
+    calibrations,
+    cameras,
+    coats,
+    corrections,
+    cow_health,
+    cows,
+    events,
+    exports,
+    icar,
+    keys,
+    media,
+    passes,
+    recordings,
+    reports,
+    sort_list,
+    system,
+    tags,
+    treatments,
+    vet_scores,
+    webhooks,
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -29,7 +74,6 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Gate)
     answer_with_problems(app)
     app.include_router(probes.router)
-    for module in pkgutil.iter_modules(routes.__path__):
-        router = importlib.import_module(f"{routes.__name__}.{module.name}").router
-        app.include_router(router, prefix=PREFIX, dependencies=[auth.READ])
+    for module in ROUTES:
+        app.include_router(module.router, prefix=PREFIX, dependencies=[auth.READ])
     return app

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from fastapi import HTTPException
 from sqlalchemy.orm import Session
 
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import HerdConflictError
-from hoofwatch.workers.service import Service
 
 
 @contextmanager

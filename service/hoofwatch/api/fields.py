@@ -1,20 +1,15 @@
 """Parameter types that routes share."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
-from sqlalchemy import ColumnElement
-from sqlalchemy.orm import QueryableAttribute
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from hoofwatch.workers.service import Service
+from hoofwatch.runtime.service import Service
+from hoofwatch.store.listing import Period
+from hoofwatch.store.listing import Time as Time
 
-EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
-LATEST = datetime(2200, 1, 1, tzinfo=UTC)
-
-Time = Annotated[AwareDatetime, Field(ge=EARLIEST, le=LATEST)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Note = Annotated[str, StringConstraints(max_length=4000)]
 
@@ -44,14 +39,9 @@ ServiceDep = Annotated[Service, Depends(_service)]
 
 
 @dataclass
-class Period:
+class PeriodQuery(Period):
     since: Annotated[Time | None, Query(description="From this time, inclusive.")] = None
     until: Annotated[Time | None, Query(description="Up to this time, exclusive.")] = None
 
-    def covers(self, column: QueryableAttribute[Any]) -> list[ColumnElement[bool]]:
-        """Conditions for `query.where(*period.covers(column))`."""
-        after = [column >= self.since] if self.since else []
-        return after + ([column < self.until] if self.until else [])
 
-
-PeriodDep = Annotated[Period, Depends()]
+PeriodDep = Annotated[Period, Depends(PeriodQuery)]

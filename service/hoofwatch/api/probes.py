@@ -9,7 +9,7 @@ from sqlalchemy import select
 from hoofwatch.api.auth import READ
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.store.tables.keys import Key
-from hoofwatch.workers.metrics import exposition
+from hoofwatch.upkeep.metrics import exposition
 
 router = APIRouter(tags=["system"])
 

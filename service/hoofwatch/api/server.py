@@ -10,9 +10,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from hoofwatch.errors import InputError
+from hoofwatch.jobs.running import running_jobs
+from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Role, Settings
-from hoofwatch.workers.background import running_jobs
-from hoofwatch.workers.service import Service
 
 FINISH_REQUESTS_S = 5
 

@@ -21,10 +21,10 @@ from hoofwatch.capture.still import is_still, read_still
 from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.gait.report import as_fields, as_sentence
-from hoofwatch.workers.finished import FinishedPass
-from hoofwatch.workers.models import Models
-from hoofwatch.workers.overlay_files import write_still_overlay, write_video_overlay
-from hoofwatch.workers.pipeline import Pipeline
+from hoofwatch.pipeline.finished import FinishedPass
+from hoofwatch.pipeline.models import Models
+from hoofwatch.pipeline.overlay_files import write_still_overlay, write_video_overlay
+from hoofwatch.pipeline.tracker import Pipeline
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,49 @@
 """The entry point. Command modules import their heavy parts when run, so that `--help` is quick."""
 
-import importlib
-import pkgutil
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
-from hoofwatch.cli import commands
+from hoofwatch.cli.commands import (
+    analyse,
+    backup,
+    demo,
+    doctor,
+    figures,
+    keys,
+    score,
+    serve,
+    simulate,
+    train,
+)
 from hoofwatch.errors import InputError
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hoofwatch {version('hoofwatch')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Print the version.")
+
+
+def _options(_: Annotated[bool, _VERSION] = False) -> None:
+    """Finds lame dairy cows with one camera and a small computer."""
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Finds lame dairy cows with one camera and a small computer.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    for module in (analyse, backup, demo, doctor, figures, keys, score, serve, simulate, train):
+        app.add_typer(module.app)
     return app
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hoofwatch.herd.course import Spell, replay
+from hoofwatch.health.course import Case, replay
 from hoofwatch.herd.rules import STRICTNESS, Rules
 from hoofwatch.herd.timeline import ScoredPass, log_odds_of
 from hoofwatch.simulation.herd import (
@@ -71,10 +71,10 @@ def draw_trial(errors: ScoreErrors, seed: int, mild_spells: bool = False) -> Tri
 def mark(trial: Trial, rules: Rules) -> Tally:
     tally: Tally = Counter()
     for cow, timeline in trial.timelines.items():
-        _, spells = replay(timeline, rules)
-        tally.update(_mark_alerts(spells, trial.cases[cow]))
+        _, found = replay(timeline, rules)
+        tally.update(_mark_alerts(found, trial.cases[cow]))
         for case in trial.cases[cow]:
-            tally.update(_mark_case(case, spells, trial.own_passes[cow]))
+            tally.update(_mark_case(case, found, trial.own_passes[cow]))
     return tally
 
 
@@ -90,11 +90,11 @@ def _time(milking: int) -> datetime:
     return milking_time(START, milking)
 
 
-def _mark_alerts(spells: list[Spell], cases: list[TrueCase]) -> Iterable[tuple[str, bool]]:
+def _mark_alerts(found: list[Case], cases: list[TrueCase]) -> Iterable[tuple[str, bool]]:
     """An alert is true if she is lame, or in the few days of decline that end in lameness."""
     alerted = set()
-    for spell in spells:
-        at = spell.detected_at
+    for alert in found:
+        at = alert.detected_at
         case = next((c for c in cases if _time(c.declines_from) <= at < _time(c.lame_until)), None)
         yield "true", case is not None
         if at >= START + FIRST_WEEK:
@@ -105,14 +105,14 @@ def _mark_alerts(spells: list[Spell], cases: list[TrueCase]) -> Iterable[tuple[s
 
 
 def _mark_case(
-    case: TrueCase, spells: list[Spell], own_passes: list[datetime]
+    case: TrueCase, found: list[Case], own_passes: list[datetime]
 ) -> Iterable[tuple[str, bool]]:
     """A case that begins too near the end to be judged is left out."""
     lame_at = _time(case.lame_from)
 
-    def on_list_by(deadline: datetime) -> list[Spell]:
-        begun = [spell for spell in spells if spell.detected_at <= deadline]
-        return [spell for spell in begun if not spell.ended_at or spell.ended_at > lame_at]
+    def on_list_by(deadline: datetime) -> list[Case]:
+        begun = [alert for alert in found if alert.detected_at <= deadline]
+        return [alert for alert in begun if not alert.ended_at or alert.ended_at > lame_at]
 
     mended_at = _time(case.lame_until)
     if mended_at + OFF_LIST_WITHIN <= END:

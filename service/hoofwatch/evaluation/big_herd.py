@@ -16,15 +16,15 @@ from hoofwatch.evaluation.testbed.served import Served
 from hoofwatch.evaluation.testbed.timing import Timing, seconds_of
 from hoofwatch.evaluation.testbed.usage import usage_of
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.intake.ingest import Origin, ingest
+from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
+from hoofwatch.runtime.service import Service
 from hoofwatch.settings import load_settings
 from hoofwatch.simulation.history import MODEL_VERSION, SimulatedCow, fill_history
 from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera, Recording
-from hoofwatch.workers.finished import FinishedPass, Viewpoint
-from hoofwatch.workers.ingest import Origin, ingest
-from hoofwatch.workers.service import Service
-from hoofwatch.workers.startup import opened, prepare
+from hoofwatch.upkeep.startup import opened, prepare
 
 # Every GET in the API's own description is timed too, if this herd can fill in its path.
 PATHS = (

@@ -14,12 +14,12 @@ from hoofwatch.evaluation.testbed.receiver import Receiver
 from hoofwatch.evaluation.testbed.served import Served
 from hoofwatch.evaluation.testbed.timing import Timing
 from hoofwatch.herd.calendar import farm_day
+from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.history import SimulatedCow
 from hoofwatch.store.media import picture_name
 from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.calibrations import Hold
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers.service import Service
 
 TRIES = 5
 VET_SCORED_COWS = 100

@@ -15,7 +15,7 @@ from hoofwatch.evaluation.testbed.waiting import wait_for
 from hoofwatch.settings import MEGABYTE, Settings
 from hoofwatch.simulation.history import fill_history
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.workers.startup import opened, prepare
+from hoofwatch.upkeep.startup import opened, prepare
 
 STARTS = 5
 EVENTS = 100

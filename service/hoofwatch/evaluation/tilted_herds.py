@@ -14,7 +14,7 @@ import numpy as np
 from hoofwatch.evaluation.gait import fold_scorers
 from hoofwatch.gait.mobility import LAME_FROM, verdict
 from hoofwatch.gait.strides import rotated
-from hoofwatch.herd.course import replay
+from hoofwatch.health.course import replay
 from hoofwatch.herd.rules import Rules
 from hoofwatch.herd.timeline import ScoredPass, log_odds_of, probabilities_of
 from hoofwatch.simulation.herd import milking_time

@@ -21,7 +21,7 @@ _SAME_COW = 0.55
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     box: Box  # the whole cow, which may reach beyond the picture
     confidence: float
     rightwards: float  # the chance that she faces right
@@ -52,7 +52,7 @@ def as_input(bgr: Image) -> dict[str, Image]:
     return {"bgra": cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)[None]}
 
 
-def find_cows(finder: Network, picture: Picture) -> list[Sighting]:
+def find_cows(finder: Network, picture: Picture) -> list[Detection]:
     """The cows in a picture, surest first."""
     shrink = np.sqrt(np.prod(FINDER_SIZE) / np.prod(picture.size))
     steps = np.clip(np.round(np.multiply(picture.size, shrink / _SIDE_STEP)), 2, 24).astype(int)
@@ -61,15 +61,15 @@ def find_cows(finder: Network, picture: Picture) -> list[Sighting]:
     confidence, rightwards = 0.5 + 0.5 * np.tanh(0.5 * maps[[0, 5]])
     peaks = (confidence > _MIN_CONFIDENCE) & (confidence == cv2.dilate(confidence, np.ones((3, 3))))
     zoom = np.divide(picture.size, (width, height))
-    sightings: list[Sighting] = []
+    detections: list[Detection] = []
     for row, column in sorted(np.argwhere(peaks).tolist(), key=lambda at: -confidence[*at]):
         centre = np.add((column, row), 0.5) * FINDER_STRIDE + maps[1:3, row, column] * FINDER_UNIT
         half = np.exp(maps[3:5, row, column]) * FINDER_UNIT / 2
         box = tuple(((centre + np.array([-half, half])) * zoom).ravel().tolist())
-        if all(overlap(box, other.box) < _SAME_COW for other in sightings):
+        if all(overlap(box, other.box) < _SAME_COW for other in detections):
             chances = float(confidence[row, column]), float(rightwards[row, column])
-            sightings.append(Sighting(box, *chances))
-    return sightings
+            detections.append(Detection(box, *chances))
+    return detections
 
 
 def area(box: Box) -> float:

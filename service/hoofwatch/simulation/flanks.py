@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Image
-from hoofwatch.identity.flank import warp_body
-from hoofwatch.identity.layout import PIXELS_PER_BACK
+from hoofwatch.coat.flank import warp_body
+from hoofwatch.coat.layout import PIXELS_PER_BACK
 from hoofwatch.shape import topology
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation import coats

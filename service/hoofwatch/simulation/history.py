@@ -13,7 +13,9 @@ from sqlalchemy.orm import Session
 from hoofwatch.gait.mobility import LAME_FROM, SCORES, at_least, mobility_scores
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.health.refresh import refresh_cow
 from hoofwatch.herd.treatments import Finding
+from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.herd import (
     MILKING_LASTS_S,
@@ -30,8 +32,6 @@ from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.gallery import Sighting
 from hoofwatch.store.tables.health import Episode, Treatment
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers.health import refresh_cow
-from hoofwatch.workers.service import Service
 
 GROUPS = ("High yielders", "Low yielders", "Heifers")
 MODEL_VERSION = "simulated"

@@ -80,3 +80,18 @@ def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(str(error)) from None
     return checked
+
+
+def present_id(session: Session, cow_id: str) -> str:
+    """The id that she goes by after any merges."""
+    cow = surviving(session, cow_id)
+    return cow.id if cow else cow_id
+
+
+def ids_of(session: Session, cow_id: str) -> list[str]:
+    """Her id, and those of the cows that were merged into her."""
+    ids, newest = [], [cow_id]
+    while newest:
+        ids += newest
+        newest = list(session.scalars(select(Cow.id).where(Cow.merged_into.in_(newest))))
+    return ids

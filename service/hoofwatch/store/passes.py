@@ -2,21 +2,27 @@
 
 import statistics
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.herd.calendar import half_day
 from hoofwatch.herd.timeline import level_of, log_odds_of
+from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.media import media_url
+from hoofwatch.store.tables.gallery import Flank
 from hoofwatch.store.tables.passes import Pass
 
 IS_SCORED: ColumnElement[bool] = Pass.mobility_score.is_not(None)
 COUNTS: ColumnElement[bool] = and_(IS_SCORED, Pass.moves_state, ~Pass.held)
 """True of the passes that a cow's state is made from."""
+_BATCH = 5000  # below either database's limit on a statement's parameters
+
+_Row = TypeVar("_Row", Pass, Flank)
 
 Changed = tuple[str, str | None, datetime]  # a pass's id, cow and time
 CHANGED = (Pass.id, Pass.cow_id, Pass.observed_at)
@@ -87,3 +93,32 @@ def coverage(
     reasons = Counter({reason: passes for reason, passes, _, _ in rows if reason})
     passes, scored, identified = map(sum, zip((0, 0, 0), *(row[1:] for row in rows), strict=True))
     return Coverage(passes, scored, identified, dict(reasons.most_common()))
+
+
+def rows_with_ids(session: Session, table: type[_Row], ids: Iterable[str]) -> Iterator[_Row]:
+    wanted = list(ids)
+    for start in range(0, len(wanted), _BATCH):
+        yield from session.scalars(
+            select(table).where(table.id.in_(wanted[start : start + _BATCH]))
+        )
+
+
+def page_of_passes(
+    session: Session,
+    paging: Paging,
+    period: Period,
+    cows: CowFilter,
+    camera_id: str | None,
+    recording_id: str | None,
+    scored: bool | None,
+    identified: bool | None,
+) -> tuple[list[Pass], str | None]:
+    """Newest first. A filter that is None lets every pass through."""
+    query = select(Pass).where(*period.covers(Pass.observed_at), *cows.covers(session, Pass.cow_id))
+    for column, value in ((Pass.camera_id, camera_id), (Pass.recording_id, recording_id)):
+        if value:
+            query = query.where(column == value)
+    for condition, wanted in ((IS_SCORED, scored), (Pass.cow_id.is_not(None), identified)):
+        if wanted is not None:
+            query = query.where(condition if wanted else ~condition)
+    return paging.fetch(session, query, Pass.observed_at, Pass.id, descending=True)

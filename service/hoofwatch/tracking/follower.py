@@ -8,7 +8,7 @@ import numpy as np
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Maps, crop_around
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Network, Sighting, area, overlap, share_in_view, shared_area
+from hoofwatch.evidence.network import Detection, Network, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
@@ -40,12 +40,12 @@ class Moment:
 
 class Follower:
     def __init__(
-        self, searcher: Searcher, mapper: Network, seen: Sighting, at_s: float, seed: int
+        self, searcher: Searcher, mapper: Network, seen: Detection, at_s: float, seed: int
     ) -> None:
         self._searcher, self._mapper = searcher, mapper
         self._rng = np.random.default_rng(seed)
         self.track = Track(at_s)
-        self._sightings = np.array([seen.confidence])
+        self._detections = np.array([seen.confidence])
         self.seen_s = self._moved_s = at_s
         self._best_agreement = 0.0
         self._coat: Floats = np.zeros(_COAT_CELLS[::-1], np.float32)
@@ -53,14 +53,14 @@ class Follower:
         self._velocity = np.zeros(2)
         self._restart(seen)
 
-    def claim_on(self, seen: Sighting, moment: Moment) -> float:
-        """How likely a sighting is to be her. Lost in a turn, she is far shorter than she was."""
+    def claim_on(self, seen: Detection, moment: Moment) -> float:
+        """How likely a detection is to be her. Lost in a turn, she is far shorter than she was."""
         within = shared_area(seen.box, self.box) / area(seen.box)
         return max(overlap(seen.box, self.box), 0.9 * within * (self.seen_s < moment.tick.time_s))
 
-    def sighted(self, seen: Sighting, moment: Moment, others: list[Box], alone: bool) -> None:
+    def sighted(self, seen: Detection, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
-        self._sightings = np.sort(np.append(self._sightings, seen.confidence))[-2:]
+        self._detections = np.sort(np.append(self._detections, seen.confidence))[-2:]
         whole = share_in_view(self.box, moment.picture) > _WHOLE
         rightwards = float(self.direction == "right")
         # The finder cannot tell which way a cow faces when her head is hidden or out of view.
@@ -72,7 +72,7 @@ class Follower:
             self._restart(seen if turned else replace(seen, rightwards=rightwards))
             self.follow(moment, others)
 
-    def _restart(self, seen: Sighting) -> None:
+    def _restart(self, seen: Detection) -> None:
         direction: Direction = "right" if seen.rightwards > 0.5 else "left"
         if direction != self.direction:
             self.direction, self._velocity, self._coat = direction, np.zeros(2), 0 * self._coat
@@ -90,7 +90,7 @@ class Follower:
     def is_a_cow(self, times_seen: int) -> bool:
         """A person can stir the finder a little. Only a cow makes it sure, or has a cow's shape."""
         needed = np.interp(self._best_agreement, _COW_SHAPED, _CONFIDENCE_NEEDED)
-        return int((self._sightings > needed).sum()) >= times_seen
+        return int((self._detections > needed).sum()) >= times_seen
 
     def is_leaving(self, picture: Picture) -> bool:
         """She is partly out of the picture and heading further out, so her gait is over."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from hoofwatch.evidence.change import changed_share, glance
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Network, Sighting, area, find_cows, overlap, share_in_view
+from hoofwatch.evidence.network import Detection, Network, area, find_cows, overlap, share_in_view
 from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
@@ -31,7 +31,7 @@ _STILL_IN_VIEW = 0.25
 _UNSURE_AGREEMENT = 0.8
 _LEAST_CLAIM = 0.3
 _LEAST_LENGTH = 48  # pixels
-_LEAST_FRAMES, _LEAST_SIGHTINGS = 5, 2
+_LEAST_FRAMES, _LEAST_DETECTIONS = 5, 2
 
 
 class LaneTracker:
@@ -84,10 +84,10 @@ class LaneTracker:
         """One track of one frame for each cow in a photograph, largest first."""
         moment = Moment(Tick(0, 0.0, 0.0), picture, None)
         tracks: list[Follower] = []
-        sightings = find_cows(self._finder, picture)
-        for seen in self._worth_following(sightings, picture, _STILL_IN_VIEW):
+        detections = find_cows(self._finder, picture)
+        for seen in self._worth_following(detections, picture, _STILL_IN_VIEW):
             # With no motion to correct it later, her direction is whichever fits better.
-            ways = [Sighting(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
+            ways = [Detection(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
             tried = [self._new_follower(way, 0.0) for way in ways]
             merits = np.array([follower.follow(moment, []) for follower in tried])
             best = tried[
@@ -113,20 +113,22 @@ class LaneTracker:
         waited_s = time_s - self._found_s
         if waited_s >= _CALM_FIND_S or (waited_s >= _FIND_S and not self._calm(time_s)):
             self._found_s, self._found_glance = time_s, self._last_glance
-            self._take_sightings(moment)
+            self._take_detections(moment)
         return self._end([each for each in self.followers if self._has_gone(each, moment)])
 
     def _calm(self, time_s: float) -> bool:
         """Every cow is well in hand, and nothing else is moving: the finder has nothing to add."""
-        held = [each.in_hand(time_s) and each.is_a_cow(_LEAST_SIGHTINGS) for each in self.followers]
+        held = [
+            each.in_hand(time_s) and each.is_a_cow(_LEAST_DETECTIONS) for each in self.followers
+        ]
         return any(held) and all(held) and self._edges is not None and not self._edges.unexplained()
 
     def _boxes_beside(self, follower: Follower) -> list[Box]:
         return [other.box for other in self.followers if other is not follower]
 
-    def _take_sightings(self, moment: Moment) -> None:
-        sightings = self._sightings(moment.picture)
-        unclaimed = list(sightings)
+    def _take_detections(self, moment: Moment) -> None:
+        detections = self._detections(moment.picture)
+        unclaimed = list(detections)
         for follower in sorted(self.followers, key=lambda each: -each.seen_s):
             claims = [follower.claim_on(seen, moment) for seen in unclaimed]
             if max(claims, default=0) < _LEAST_CLAIM:
@@ -134,7 +136,7 @@ class LaneTracker:
             seen = unclaimed[int(np.argmax(claims))]
             unclaimed.remove(seen)
             others = self._boxes_beside(follower)
-            rivals = others + [other.box for other in sightings if other is not seen]
+            rivals = others + [other.box for other in detections if other is not seen]
             follower.sighted(
                 seen, moment, others, all(overlap(seen.box, box) < 0.1 for box in rivals)
             )
@@ -145,27 +147,27 @@ class LaneTracker:
                 if follower.follow(moment, boxes):
                     self.followers.append(follower)
 
-    def _sightings(self, picture: Picture) -> list[Sighting]:
+    def _detections(self, picture: Picture) -> list[Detection]:
         if self._searcher.cues.cow_map:
             return find_cows(self._finder, picture)
         before, self._moving = self._moving, self._edges.boxes() if self._edges else []
         whole = [box for box in self._moving if box[0] > 8 and box[2] < picture.size[0] - 8]
         return [
-            Sighting(box, 1.0, 0.5 + 0.1 * np.sign(box[0] + box[2] - was[0] - was[2]))
+            Detection(box, 1.0, 0.5 + 0.1 * np.sign(box[0] + box[2] - was[0] - was[2]))
             for box in whole
             for was in before
             if overlap(box, was) > 0.3
         ]
 
     def _worth_following(
-        self, sightings: list[Sighting], picture: Picture, in_view: float
-    ) -> list[Sighting]:
-        unsure = any(_SURE_WITH_MOTION < seen.confidence < _SURE for seen in sightings)
+        self, detections: list[Detection], picture: Picture, in_view: float
+    ) -> list[Detection]:
+        unsure = any(_SURE_WITH_MOTION < seen.confidence < _SURE for seen in detections)
         moving = self._edges.boxes() if self._edges and unsure else []
         return sorted(
             (
                 seen
-                for seen in sightings
+                for seen in detections
                 if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
                 and share_in_view(seen.box, picture) >= in_view
                 and self._in_region(seen.box, picture)
@@ -178,7 +180,7 @@ class LaneTracker:
         feet = np.clip(np.divide(((box[0] + box[2]) / 2, box[3]), picture.size), 0.001, 0.999)
         return self._region is None or cv2.pointPolygonTest(self._region, feet.tolist(), False) >= 0
 
-    def _new_follower(self, seen: Sighting, time_s: float) -> Follower:
+    def _new_follower(self, seen: Detection, time_s: float) -> Follower:
         return Follower(self._searcher, self._mapper, seen, time_s, self._seed)
 
     def _has_gone(self, follower: Follower, moment: Moment) -> bool:
@@ -194,11 +196,11 @@ class LaneTracker:
         return [
             follower.track
             for follower in gone
-            if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_SIGHTINGS)
+            if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_DETECTIONS)
         ]
 
 
-def _excused(seen: Sighting, picture: Picture, moving: list[Box]) -> bool:
+def _excused(seen: Detection, picture: Picture, moving: list[Box]) -> bool:
     """The finder is less sure of a cow who is half out of view; and motion may back it up."""
     return share_in_view(seen.box, picture) < _STARTS_IN_VIEW or (
         seen.confidence > _SURE_WITH_MOTION and any(overlap(seen.box, box) > 0.6 for box in moving)

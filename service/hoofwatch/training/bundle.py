@@ -11,18 +11,18 @@ import numpy as np
 
 from hoofwatch.arrays import Bools, Floats
 from hoofwatch.gait.streams import GaitModels
+from hoofwatch.pipeline.models import Manifest
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Searcher
-from hoofwatch.training.builds import SIDE_ON_AGREEMENT, fit_mask, learn_builds, seed_model
 from hoofwatch.training.collage import Collage
 from hoofwatch.training.figures import Photo, photo_of
 from hoofwatch.training.gait import train_gait
 from hoofwatch.training.labelled import Labelled
 from hoofwatch.training.pictures import SCENES, real_pictures
-from hoofwatch.training.shape_model import Poses
+from hoofwatch.training.shapes.builds import SIDE_ON_AGREEMENT, fit_mask, learn_builds, seed_model
+from hoofwatch.training.shapes.shape_model import Poses
 from hoofwatch.training.walks import ScoredWalk, load_scored_walks
-from hoofwatch.workers.models import Manifest
 
 log = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from hoofwatch.errors import InputError
 from hoofwatch.gait.streams import GaitModels
+from hoofwatch.pipeline.models import Models
+from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.simulation.gaits import draw_walk
-from hoofwatch.training.builds import learn_builds
 from hoofwatch.training.bundle import seal, some_of_each, study_pictures, teach_networks
 from hoofwatch.training.labelled import Labelled
 from hoofwatch.training.measures import Match, best_match
 from hoofwatch.training.pictures import video_pictures
-from hoofwatch.training.shape_model import Poses
-from hoofwatch.workers.models import Models
-from hoofwatch.workers.pipeline import Pipeline
+from hoofwatch.training.shapes.builds import learn_builds
+from hoofwatch.training.shapes.shape_model import Poses
 
 log = logging.getLogger(__name__)
 

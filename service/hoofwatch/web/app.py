@@ -7,9 +7,9 @@ from starlette.types import Scope
 from hoofwatch.api.app import create_app
 from hoofwatch.api.gate import PREFIX
 from hoofwatch.api.problems import EXPECTED, ProblemDocument, problem_for
-from hoofwatch.web.pages import cow, door, herd, passes, reports, review, scoring, set_up, today
+from hoofwatch.runtime.service import Service
+from hoofwatch.web.pages import cow, herd, log_in, passes, reports, review, scoring, set_up, today
 from hoofwatch.web.rendering import make_templates, render
-from hoofwatch.workers.service import Service
 
 PARTS = (today, cow, passes, herd, review, scoring, reports, set_up)
 
@@ -28,10 +28,10 @@ def build_app(service: Service, *, simulated: bool = False) -> FastAPI:
     app.state.templates = make_templates(service, simulated=simulated)
     app.mount("/static", _Files(packages=[("hoofwatch.web", "static")]))
     app.mount("/swagger", _Files(packages=[("fastapi_offline", "static")]))
-    app.include_router(door.router, include_in_schema=False)
+    app.include_router(log_in.router, include_in_schema=False)
     for part in PARTS:
         app.include_router(
-            part.router, include_in_schema=False, dependencies=[Depends(door.ask_for_log_in)]
+            part.router, include_in_schema=False, dependencies=[Depends(log_in.ask_for_log_in)]
         )
     for kind in EXPECTED:
         app.add_exception_handler(kind, _answer)

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hoofwatch.api.auth import caller
 from hoofwatch.herd.calendar import farm_day
+from hoofwatch.pipeline.preview import Preview
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.keys import SCOPES, allows
 from hoofwatch.store.media import media_url
 from hoofwatch.web import words
-from hoofwatch.workers.preview import Preview
-from hoofwatch.workers.service import Service
 
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
 

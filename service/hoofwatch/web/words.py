@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from hoofwatch.cows.matching import Doubt
 from hoofwatch.gait.vocabulary import REASONS
-from hoofwatch.herd.matching import Doubt
 from hoofwatch.herd.rules import State
 from hoofwatch.herd.treatments import Finding, Foot
 

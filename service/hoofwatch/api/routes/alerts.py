@@ -14,15 +14,15 @@ from hoofwatch.api.cow_filter import CowFilterDep, CowLabel
 from hoofwatch.api.fields import PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.health import alerts
+from hoofwatch.health.cases import describe_episode
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.media import media_url
 from hoofwatch.store.problems import describe
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.events import Problem
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers import alerts
-from hoofwatch.workers.episodes import describe_episode
-from hoofwatch.workers.service import Service
 
 router = APIRouter(tags=["alerts"])
 

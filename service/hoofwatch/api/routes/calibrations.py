@@ -10,12 +10,12 @@ from hoofwatch.api.auth import ADMIN
 from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.calibration import calibrating
+from hoofwatch.calibration.effects import Effect, effect_of
+from hoofwatch.calibration.holds import release
 from hoofwatch.gait.calibration import Calibration
 from hoofwatch.store.cameras import find_camera
 from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
-from hoofwatch.workers import calibrating
-from hoofwatch.workers.effects import Effect, effect_of
-from hoofwatch.workers.holds import release
 
 router = APIRouter(tags=["calibration"])
 

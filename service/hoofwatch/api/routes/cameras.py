@@ -12,13 +12,13 @@ from hoofwatch.api.fields import Body, Name, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.capture.address import check_source, redact
+from hoofwatch.intake.uploads import watchable_folders
+from hoofwatch.pipeline.preview import Preview
+from hoofwatch.pipeline.status import CameraHealth, CameraStatus
+from hoofwatch.pipeline.view_check import Check, Verdict, check_view, overall
+from hoofwatch.runtime.service import Service
 from hoofwatch.store import cameras
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.workers.preview import Preview
-from hoofwatch.workers.service import Service
-from hoofwatch.workers.status import CameraHealth, CameraStatus
-from hoofwatch.workers.uploads import watchable_folders
-from hoofwatch.workers.view_check import Check, Verdict, check_view, overall
 
 MAX_CAMERAS = 200
 MIN_LANE_AREA = 0.01

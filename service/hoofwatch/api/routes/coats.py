@@ -12,9 +12,9 @@ from hoofwatch.api.conflicts import conflicts_as_409
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.paging import Page
 from hoofwatch.api.problems import found
-from hoofwatch.herd.matching import Doubt, Method
+from hoofwatch.cows.flanks import gallery_of, move_flank
+from hoofwatch.cows.matching import Doubt, Method
 from hoofwatch.store.cows import surviving
-from hoofwatch.store.gallery import gallery_of, move_flank
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 
@@ -61,7 +61,7 @@ class PassIdentity(Identity):
 @router.post("/cows/{cow_id}/photos", status_code=201, dependencies=[TREAT])
 def enrol_cow_photo(service: ServiceDep, cow_id: str, file: UploadFile) -> Enrolled:
     """Learns her coat from a side-on photo. An unnamed cow with that coat is merged into her."""
-    from hoofwatch.workers.photos import enrol_photo
+    from hoofwatch.cows.photos import enrol_photo
 
     with service.database.read() as session:
         cow_id = found(surviving(session, cow_id), "cow").id
@@ -74,7 +74,7 @@ def enrol_cow_photo(service: ServiceDep, cow_id: str, file: UploadFile) -> Enrol
 @router.post("/identify")
 def identify_photo(service: ServiceDep, file: UploadFile) -> Identity:
     """Looks up the largest cow in a side-on photo. Stores nothing."""
-    from hoofwatch.workers.photos import look_up_photo
+    from hoofwatch.cows.photos import look_up_photo
 
     result = look_up_photo(service, file.file.read(), file.filename or "the photo")
     with service.database.read() as session:

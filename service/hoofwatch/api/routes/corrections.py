@@ -13,12 +13,12 @@ from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.store.corrections import concerns
+from hoofwatch.cows import corrections
+from hoofwatch.cows.edits import concerns
 from hoofwatch.store.cows import cow_with_number
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers import corrections
 
 MAX_SPLIT = 10_000
 

@@ -11,9 +11,9 @@ from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.problems import found
 from hoofwatch.api.routes.alerts import EpisodeReply, episode_replies
 from hoofwatch.api.routes.treatments import TreatmentReply
+from hoofwatch.health import queries as stored
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
-from hoofwatch.store import health as stored
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.tables.health import CowHealth
 

@@ -14,16 +14,16 @@ from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import MEDIA_TYPE, ProblemDocument, found
+from hoofwatch.cows import herd
+from hoofwatch.cows.herd_import import ImportReport, import_herd
+from hoofwatch.cows.herd_list import RowError
 from hoofwatch.dates import DateOrder
+from hoofwatch.health.queries import state_at
 from hoofwatch.herd.animals import Status
-from hoofwatch.herd.herd_list import RowError
 from hoofwatch.herd.rules import State
 from hoofwatch.store.cows import IS_PRESENT, surviving
-from hoofwatch.store.health import state_at
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowHealth
-from hoofwatch.workers import herd
-from hoofwatch.workers.herd_import import ImportReport, import_herd
 
 ERRORS_IN_DETAIL = 5
 MAX_ERRORS = 1000

@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from sqlalchemy import func, select
 
 from hoofwatch.api.fields import PeriodDep, Reply, ServiceDep
-from hoofwatch.api.paging import Page, PagingDep, cursor_after
+from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.store.events import EventType
+from hoofwatch.store.listing import cursor_after
 from hoofwatch.store.tables.events import Event
 
 router = APIRouter(tags=["events"])

@@ -8,13 +8,13 @@ from sqlalchemy import Select, SQLColumnExpression, func, select
 
 from hoofwatch.api.csv_reply import ROWS_A_CHUNK, CsvReply, Row, csv_reply
 from hoofwatch.api.fields import PeriodDep, ServiceDep
-from hoofwatch.api.paging import Paging
-from hoofwatch.store.health import state_at
+from hoofwatch.health.queries import state_at
+from hoofwatch.runtime.service import Service
+from hoofwatch.store.listing import Paging
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowHealth, Treatment
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.workers.service import Service
 
 router = APIRouter(prefix="/exports", tags=["reports"], default_response_class=CsvReply)
 

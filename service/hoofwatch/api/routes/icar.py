@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from sqlalchemy import select
 
 from hoofwatch.api import icar
-from hoofwatch.api.fields import Period, ServiceDep, Time
-from hoofwatch.api.paging import Paging, PagingDep
+from hoofwatch.api.fields import ServiceDep, Time
+from hoofwatch.api.paging import PagingDep
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import Episode
 

@@ -4,13 +4,12 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from sqlalchemy import select
 
 from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.store.passes import IS_SCORED, describe_pass
+from hoofwatch.store.passes import describe_pass, page_of_passes
 from hoofwatch.store.tables.passes import Pass
 
 router = APIRouter(tags=["passes"])
@@ -60,16 +59,10 @@ def list_passes(
     identified: Annotated[bool | None, Query(description="Whether it has a cow.")] = None,
 ) -> Page[PassReply]:
     """Newest first."""
-    query = select(Pass).where(*period.covers(Pass.observed_at))
-    for column, value in ((Pass.camera_id, camera_id), (Pass.recording_id, recording_id)):
-        if value:
-            query = query.where(column == value)
-    for condition, wanted in ((IS_SCORED, scored), (Pass.cow_id.is_not(None), identified)):
-        if wanted is not None:
-            query = query.where(condition if wanted else ~condition)
     with service.database.read() as session:
-        query = query.where(*cows.covers(session, Pass.cow_id))
-        rows, next = paging.fetch(session, query, Pass.observed_at, Pass.id, descending=True)
+        rows, next = page_of_passes(
+            session, paging, period, cows, camera_id, recording_id, scored, identified
+        )
         return Page(items=[PassReply(**describe_pass(row)) for row in rows], next=next)
 
 

@@ -15,11 +15,11 @@ from hoofwatch.api.multipart import ReceivedForm, receive_form
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.errors import InputError
+from hoofwatch.intake.uploads import Upload, accept, staging
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.cameras import find_camera
 from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.tables.sources import Recording
-from hoofwatch.workers.service import Service
-from hoofwatch.workers.uploads import Upload, accept, staging
 
 _CLOCK_SLACK = timedelta(days=1)
 

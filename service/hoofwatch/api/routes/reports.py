@@ -9,11 +9,12 @@ from sqlalchemy import select
 
 from hoofwatch.api.auth import Treater
 from hoofwatch.api.csv_reply import CsvReply, csv_reply
-from hoofwatch.api.fields import EARLIEST, Body, PeriodDep, ServiceDep
+from hoofwatch.api.fields import Body, PeriodDep, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.reports import ReportedCow, Summary, TrimLine, draw_up_report, trim_list
 from hoofwatch.herd.calendar import farm_day
-from hoofwatch.store.reports import ReportedCow, Summary, TrimLine, draw_up_report, trim_list
+from hoofwatch.store.listing import EARLIEST
 from hoofwatch.store.tables.reports import Report
 
 USUAL_PERIOD = timedelta(days=6)

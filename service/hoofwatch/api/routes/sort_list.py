@@ -9,9 +9,9 @@ from pydantic import Field
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.paging import Page
 from hoofwatch.errors import InputError
+from hoofwatch.health.sort_list import cases_to_sort
 from hoofwatch.herd.animals import parse_tag
 from hoofwatch.herd.calendar import day_start, farm_day
-from hoofwatch.workers.sort_list import cases_to_sort
 
 GOOD_FOR = timedelta(hours=1)
 

@@ -11,10 +11,10 @@ from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Body, Note, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.refresh import record_treatment, remove_treatment
 from hoofwatch.herd.treatments import Finding, Foot
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.tables.health import Treatment
-from hoofwatch.workers.health import record_treatment, remove_treatment
 
 router = APIRouter(tags=["treatments"])
 

@@ -12,14 +12,14 @@ from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.calibration.score_sheet import Scale, read_score_sheet
+from hoofwatch.calibration.vet_scores import SheetResult, score_cow, score_pass, store_sheet
 from hoofwatch.dates import DateOrder
 from hoofwatch.errors import InputError
 from hoofwatch.herd.calendar import farm_day
-from hoofwatch.herd.score_sheet import Scale, read_score_sheet
 from hoofwatch.store.cows import cow_with_number, surviving
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.workers.vet_scores import SheetResult, score_cow, score_pass, store_sheet
 
 router = APIRouter(tags=["calibration"])
 

@@ -8,12 +8,13 @@ from pydantic import Field, field_serializer
 from sqlalchemy import func, insert, literal, select
 
 from hoofwatch.api.auth import ADMIN
-from hoofwatch.api.fields import Body, Period, PeriodDep, Reply, ServiceDep, Time
+from hoofwatch.api.fields import Body, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.delivery import outbox, receivers, signing
 from hoofwatch.store import events
 from hoofwatch.store.events import EVENT_TYPES, EventType
+from hoofwatch.store.listing import Period
 from hoofwatch.store.problems import resolve_problem
 from hoofwatch.store.tables.events import Delivery, Event, Webhook
 

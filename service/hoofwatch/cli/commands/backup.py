@@ -13,8 +13,8 @@ def backup(out: Annotated[Path, typer.Argument(help="The zip file to write.")]) 
     """Save the database and the alerts' evidence. Safe while the service runs."""
     from hoofwatch.errors import InputError
     from hoofwatch.settings import load_settings
-    from hoofwatch.workers.backups import make_backup
-    from hoofwatch.workers.startup import opened
+    from hoofwatch.upkeep.backups import make_backup
+    from hoofwatch.upkeep.startup import opened
 
     if out.exists():
         raise InputError(f"{out}: already exists")
@@ -27,8 +27,8 @@ def backup(out: Annotated[Path, typer.Argument(help="The zip file to write.")]) 
 def restore(file: Annotated[Path, typer.Argument(help="A backup's zip file.")]) -> None:
     """Fill an empty data folder and database from a backup."""
     from hoofwatch.settings import load_settings
-    from hoofwatch.workers.backups import restore_backup
-    from hoofwatch.workers.startup import opened
+    from hoofwatch.upkeep.backups import restore_backup
+    from hoofwatch.upkeep.startup import opened
 
     with opened(load_settings()) as service:
         restore_backup(service, file)

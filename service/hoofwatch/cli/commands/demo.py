@@ -20,12 +20,12 @@ def demo(
     typer.echo("Making a simulated herd...", err=True)
 
     from hoofwatch.api import server
+    from hoofwatch.pipeline.logs import start_logging
     from hoofwatch.settings import Settings, load_settings
     from hoofwatch.simulation.demo.farm import stock_farm
     from hoofwatch.store.keys import create_key
+    from hoofwatch.upkeep.startup import opened, prepare
     from hoofwatch.web.app import build_app
-    from hoofwatch.workers.logs import start_logging
-    from hoofwatch.workers.startup import opened, prepare
 
     # Only these may come from a real farm's settings, so that nothing leads to its data.
     shared = {"host", "port", "api_key", "timezone", "webhook_allowed_networks", "models_dir"}

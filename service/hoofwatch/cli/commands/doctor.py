@@ -19,10 +19,10 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the settings, disk, clock and cameras, and whether each view is good enough."""
+    from hoofwatch.pipeline.vision import make_pipeline
+    from hoofwatch.pipeline.watcher import Watch
     from hoofwatch.settings import load_settings
-    from hoofwatch.workers.doctor import examine_installation, examine_source
-    from hoofwatch.workers.vision import make_pipeline
-    from hoofwatch.workers.watcher import Watch
+    from hoofwatch.upkeep.doctor import examine_installation, examine_source
 
     settings = load_settings()
     if source:

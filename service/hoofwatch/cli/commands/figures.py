@@ -1,19 +1,15 @@
 """`evaluate`, `bench` and `study`: one subcommand for each figure in the docs."""
 
-import importlib
-import pkgutil
-
 import typer
 
-from hoofwatch.cli import figures
-from hoofwatch.cli.figures.tracking import frames
+from hoofwatch.cli.figures import endurance, gait, herd, identity, service, studies, tracking
 
 GROUPS = {
     "evaluate": typer.Typer(help="Reproduce the accuracy figures.", no_args_is_help=True),
     "bench": typer.Typer(
         help="Time the pipeline, decoding and a pose network on one core.\n\n"
         "Its commands give the other speed and endurance figures.",
-        callback=frames,
+        callback=tracking.frames,
         invoke_without_command=True,
     ),
     "study": typer.Typer(
@@ -22,12 +18,8 @@ GROUPS = {
 }
 
 app = typer.Typer()
-_modules = [
-    importlib.import_module(f"{figures.__name__}.{module.name}")
-    for module in pkgutil.iter_modules(figures.__path__)
-]
 for _name, _group in GROUPS.items():
-    for _module in _modules:
+    for _module in (endurance, gait, herd, identity, service, studies, tracking):
         if hasattr(_module, _name):
             _group.add_typer(getattr(_module, _name))
     app.add_typer(_group, name=_name)

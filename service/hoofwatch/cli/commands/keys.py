@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from hoofwatch.workers.service import Service
+    from hoofwatch.runtime.service import Service
 
 app = typer.Typer()
 keys = typer.Typer(help="List, make, revoke or reset API keys.", no_args_is_help=True)
@@ -18,7 +18,7 @@ app.add_typer(keys, name="keys")
 def _service() -> Iterator["Service"]:
     from hoofwatch.settings import load_settings
     from hoofwatch.store.schema import migrate
-    from hoofwatch.workers.startup import opened
+    from hoofwatch.upkeep.startup import opened
 
     with opened(load_settings()) as service:
         with service.database.write() as session:
@@ -66,7 +66,7 @@ def revoke(id: str) -> None:
 @keys.command()
 def reset() -> None:
     """Revoke every key and log-in, and make a new admin key."""
-    from hoofwatch.workers.startup import KEY_FILE, reset_keys
+    from hoofwatch.upkeep.startup import KEY_FILE, reset_keys
 
     with _service() as service:
         reset_keys(service)

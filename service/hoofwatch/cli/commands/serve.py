@@ -19,10 +19,10 @@ def serve(
     """Run the API, the dashboard, the cameras and the webhooks."""
     gc.disable()  # start-up makes only objects that live for good, and is quicker without it
     from hoofwatch.api import server
+    from hoofwatch.pipeline.logs import start_logging
     from hoofwatch.settings import load_settings
+    from hoofwatch.upkeep.startup import opened, prepare
     from hoofwatch.web.app import build_app
-    from hoofwatch.workers.logs import start_logging
-    from hoofwatch.workers.startup import opened, prepare
 
     settings = load_settings(host=host, port=port, roles=roles)
     start_logging(settings.log_level)

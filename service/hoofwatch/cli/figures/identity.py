@@ -101,6 +101,6 @@ def identity_study(
 
 def _stills(datasets: Path, models: Path | None, folder: Path | None = None) -> list[Still]:
     from hoofwatch.evaluation.identity.stills import fit_stills
-    from hoofwatch.workers.vision import load_models
+    from hoofwatch.pipeline.vision import load_models
 
     return fit_stills(folder or datasets / "stills" / "darmstadt", load_models(models))

@@ -36,8 +36,8 @@ def lane(
 ) -> None:
     """Track simulated busy lanes under ten sets of conditions."""
     from hoofwatch.evaluation.tracking.lanes import lane_table
+    from hoofwatch.pipeline.models import Models
     from hoofwatch.training.walks import load_scored_walks
-    from hoofwatch.workers.models import Models
 
     walks = load_scored_walks(datasets / _WALKS)
     typer.echo(lane_table(Models.load(models), walks, cows, seed).markdown())
@@ -59,7 +59,7 @@ def invariance(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
     """Score the real clips mirrored, smaller, in grey and at other frame rates."""
     from hoofwatch.evaluation.tracking.invariance import invariance_table
     from hoofwatch.evaluation.tracking.outlines import held_out
-    from hoofwatch.workers.models import Models
+    from hoofwatch.pipeline.models import Models
 
     clips = [datasets / "clips" / f"{name}.mp4" for name in _WALKING_CLIPS]
     typer.echo(invariance_table(Models.load(held_out(folders, "clips")), clips).markdown())
@@ -69,8 +69,8 @@ def invariance(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
 def filmed(datasets: Datasets = DEFAULT_DATASETS, models: Models = None, seed: Seed = 0) -> None:
     """Render the scored walks to video, track them, and compare with their keypoints' scores."""
     from hoofwatch.evaluation.tracking.filmed_walks import filmed_table
+    from hoofwatch.pipeline.models import Models
     from hoofwatch.training.walks import load_scored_walks
-    from hoofwatch.workers.models import Models
 
     typer.echo(
         filmed_table(Models.load(models), load_scored_walks(datasets / _WALKS), seed).markdown()
@@ -90,7 +90,7 @@ def frames(
     if context.invoked_subcommand:
         return
     from hoofwatch.evaluation.tracking.speed import speed_tables
-    from hoofwatch.workers.models import Models
+    from hoofwatch.pipeline.models import Models
 
     tables = speed_tables(Models.load(models), peer, clips or [], seed)
     typer.echo("\n\n".join(table.markdown() for table in tables))

@@ -8,8 +8,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from sqlalchemy import select
 
+from hoofwatch.cows.identify import assign_cow
+from hoofwatch.cows.roll_call import call_rolls
 from hoofwatch.evaluation.identity.scratch import scratch_service
 from hoofwatch.herd.milkings import MILKING
+from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.flanks import Hide, draw_flanks, draw_hide, draw_light
 from hoofwatch.simulation.parlour import Exit, draw_milking
 from hoofwatch.store.cows import new_cow
@@ -17,10 +20,7 @@ from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
 from hoofwatch.store.tags import PAIR_AFTER, add_reads, reader_of
-from hoofwatch.workers.identify import assign_cow
-from hoofwatch.workers.roll_call import call_rolls
-from hoofwatch.workers.service import Service
-from hoofwatch.workers.tags import pair_due_reads
+from hoofwatch.tags.pairing import pair_due_reads
 
 NEARLY_BLACK, PATTERNED = (0.0, 0.04), (0.05, 0.9)  # the white share of her flank
 CLOCK_ERROR_S, CLOCK_DRIFT_S_A_DAY = 95.0, 20.0

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hoofwatch.arrays import Image
+from hoofwatch.coat.descriptor import describe
+from hoofwatch.coat.elastic import likenesses, slip
+from hoofwatch.coat.flank import warp_flank
 from hoofwatch.evaluation.identity.herd import NEARLY_BLACK, PATTERNED, Outcome, Scenario
 from hoofwatch.evaluation.identity.stills import (
     Still,
@@ -15,9 +18,6 @@ from hoofwatch.evaluation.identity.stills import (
     tally_held_out,
 )
 from hoofwatch.evaluation.table import Table
-from hoofwatch.identity.coat import describe
-from hoofwatch.identity.elastic import likenesses, slip
-from hoofwatch.identity.flank import warp_flank
 from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
 
 SIMULATED_COWS = 100

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hoofwatch.runtime.service import Clock, Service, system_clock
 from hoofwatch.settings import load_settings
 from hoofwatch.store.tables.base import Base
-from hoofwatch.workers.service import Clock, Service, system_clock
 
 
 @contextmanager

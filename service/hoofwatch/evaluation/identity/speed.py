@@ -6,14 +6,14 @@ import time
 import numpy as np
 import openpyxl
 
+from hoofwatch.cows import gallery
+from hoofwatch.cows.herd_import import import_herd
+from hoofwatch.cows.photos import look_up_flank
 from hoofwatch.evaluation.identity.scratch import scratch_service
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.testbed.timing import seconds_of
 from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.workers import gallery
-from hoofwatch.workers.herd_import import import_herd
-from hoofwatch.workers.photos import look_up_flank
 
 LOOK_UPS = 200
 

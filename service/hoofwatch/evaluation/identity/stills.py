@@ -9,19 +9,19 @@ import numpy as np
 
 from hoofwatch.arrays import Floats, Ints
 from hoofwatch.capture.still import read_still
+from hoofwatch.coat.descriptor import Coat, describe
+from hoofwatch.coat.elastic import likenesses
+from hoofwatch.coat.flank import warp_flank
+from hoofwatch.cows.herd import add_cow, set_details
+from hoofwatch.cows.matching import Likeness, Verdict, decide, sure_likeness
+from hoofwatch.cows.photos import LookUp, enrol_flank, look_up_flank, subject_of
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.identity.scratch import scratch_service
-from hoofwatch.herd.matching import Likeness, Verdict, decide, sure_likeness
-from hoofwatch.identity.coat import Coat, describe
-from hoofwatch.identity.elastic import likenesses
-from hoofwatch.identity.flank import warp_flank
+from hoofwatch.pipeline.tracker import Models, views_in
+from hoofwatch.runtime.service import Service
 from hoofwatch.shape.view import View
 from hoofwatch.spreadsheet import read_table
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.workers.herd import add_cow, set_details
-from hoofwatch.workers.photos import LookUp, enrol_flank, look_up_flank, subject_of
-from hoofwatch.workers.pipeline import Models, views_in
-from hoofwatch.workers.service import Service
 
 COLUMNS = {"image": ["image"], "cow": ["cow"]}
 

@@ -15,9 +15,9 @@ from hoofwatch.evaluation.studies.figures import KINDS, draw_figure, draw_sizes
 from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.schemes import open_vectors
 from hoofwatch.evaluation.table import Table
-from hoofwatch.shape.delta import between_class_axes, within_class_axes
-from hoofwatch.shape.polygon import sides_of
-from hoofwatch.shape.seed_fit import unit_seed
+from hoofwatch.training.shapes.delta import between_class_axes, within_class_axes
+from hoofwatch.training.shapes.polygon import sides_of
+from hoofwatch.training.shapes.seed_fit import unit_seed
 
 Quoted = Sequence[float | None]
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from hoofwatch.arrays import Floats
+from hoofwatch.coat.descriptor import Coat, describe
+from hoofwatch.coat.elastic import likeness
+from hoofwatch.coat.flank import warp_flank
 from hoofwatch.evaluation.identity.radial import radial_lines
 from hoofwatch.evaluation.identity.stills import Still, enrolments
 from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.table import Table
-from hoofwatch.identity.coat import Coat, describe
-from hoofwatch.identity.elastic import likeness
-from hoofwatch.identity.flank import warp_flank
 from hoofwatch.shape.view import View
 
 SECTIONS = range(1, 21)

@@ -6,9 +6,9 @@ from pathlib import Path
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import clip_matches, masked_clips
+from hoofwatch.pipeline.models import Manifest, Models
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import SUMMARY_COLUMNS, summary
-from hoofwatch.workers.models import Manifest, Models
 
 
 def on_real_clips(datasets: Path, folder: Path, settings: Mapping[str, Cues]) -> Table:

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from hoofwatch.arrays import Floats
+from hoofwatch.pipeline.models import Models
+from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.model import COMPONENTS, ShapeModel
 from hoofwatch.simulation.lane import Camera, Scene, Shot
@@ -16,8 +18,6 @@ from hoofwatch.simulation.traffic import drawn_entries, single_file
 from hoofwatch.tracking.condensation import BUILD, Particles
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.refine import Fit
-from hoofwatch.workers.models import Models
-from hoofwatch.workers.pipeline import Pipeline
 
 _SIZE, _WIDTH = (640, 360), 5.5
 _LEGS_APART = 0.1  # back lengths; closer hooves cannot be said to be exchanged

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hoofwatch.arrays import Bools, Floats, Ints
-from hoofwatch.shape.vdm import Vectoriser
+from hoofwatch.training.shapes.vdm import Vectoriser
 
 Complexes = NDArray[np.complex128]
 _ALIGNING_ROUNDS = 10

@@ -12,10 +12,10 @@ from hoofwatch.errors import InputError
 from hoofwatch.evaluation.studies.figures import KINDS, draw_figure, draw_sizes, photograph
 from hoofwatch.evaluation.studies.findings import Findings, panels
 from hoofwatch.evaluation.table import Table
-from hoofwatch.shape.polygon import contour_of, sides_of
-from hoofwatch.shape.seed_fit import STIFFNESS
-from hoofwatch.shape.seeds import REJECTED, Grouping, Seeder
 from hoofwatch.training.pictures import read_mask
+from hoofwatch.training.shapes.polygon import contour_of, sides_of
+from hoofwatch.training.shapes.seed_fit import STIFFNESS
+from hoofwatch.training.shapes.seeds import REJECTED, Grouping, Seeder
 
 COUNTS = (1, 2, 3, 4, 5, 6)
 STIFFNESSES = (1.0, STIFFNESS)

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.linalg
 
 from hoofwatch.arrays import Floats, Ints
-from hoofwatch.shape.delta import between_class_axes
+from hoofwatch.training.shapes.delta import between_class_axes
 
 Space = Callable[[Floats, Ints], Floats]
 

@@ -10,8 +10,8 @@ from hoofwatch.arrays import Bools, Floats, Image
 from hoofwatch.evaluation.studies.edge_measures import Edges, Hypothesis
 from hoofwatch.evidence.maps import CROP_SIZE, crop_around
 from hoofwatch.evidence.picture import resample
-from hoofwatch.shape.polygon import contour_of, sides_of
 from hoofwatch.shape.raster import box_of
+from hoofwatch.training.shapes.polygon import contour_of, sides_of
 
 Measure = Callable[[Hypothesis], float]
 

@@ -15,13 +15,13 @@ from hoofwatch.evaluation.tracking import lanes
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.pipeline.models import Models
 from hoofwatch.simulation.recording import record
 from hoofwatch.simulation.traffic import Entry, single_file
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Searcher
-from hoofwatch.training.shape_model import Poses, learn_shape_model
+from hoofwatch.training.shapes.shape_model import Poses, learn_shape_model
 from hoofwatch.training.walks import ScoredWalk
-from hoofwatch.workers.models import Models
 
 _BUILDS = 400
 

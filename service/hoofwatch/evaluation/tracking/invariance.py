@@ -14,8 +14,8 @@ from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.workers.models import Models
-from hoofwatch.workers.pipeline import Pipeline
+from hoofwatch.pipeline.models import Models
+from hoofwatch.pipeline.tracker import Pipeline
 
 Refilm = Callable[[Sequence[Frame]], Iterator[Frame]]
 

@@ -11,6 +11,8 @@ import numpy as np
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import area, overlap, shared_area
+from hoofwatch.pipeline.finished import FinishedPass
+from hoofwatch.pipeline.models import Models
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.skeleton import back_arch
 from hoofwatch.simulation.lane import Scene
@@ -18,8 +20,6 @@ from hoofwatch.simulation.recording import Truth, record
 from hoofwatch.simulation.traffic import Entry, busy_lane
 from hoofwatch.tracking.track import TrackedFrame
 from hoofwatch.training.walks import ScoredWalk
-from hoofwatch.workers.finished import FinishedPass
-from hoofwatch.workers.models import Models
 
 PLAIN = Scene(size=(768, 432))
 SCENES = (

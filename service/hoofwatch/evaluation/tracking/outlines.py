@@ -12,13 +12,13 @@ from hoofwatch.errors import InputError
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evidence.maps import COW, CROP_SIZE, MAP_SIZE, crop_around
 from hoofwatch.evidence.picture import Picture, resample
+from hoofwatch.pipeline.finished import FinishedPass
+from hoofwatch.pipeline.models import Manifest, Models
+from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.tracking.track import TrackedFrame
 from hoofwatch.training.measures import SUMMARY_COLUMNS, Match, best_match, compare, summary
 from hoofwatch.training.pictures import read_mask
-from hoofwatch.workers.finished import FinishedPass
-from hoofwatch.workers.models import Manifest, Models
-from hoofwatch.workers.pipeline import Pipeline
 
 
 def held_out(folders: Sequence[Path], scene: str) -> Path:

@@ -10,13 +10,13 @@ import numpy as np
 from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import lanes, outlines
+from hoofwatch.pipeline.models import Models
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation.recording import Truth, record
 from hoofwatch.simulation.traffic import Entry, single_file
 from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import Match, summary
 from hoofwatch.training.walks import ScoredWalk
-from hoofwatch.workers.models import Models
 
 _BARE_MAP = "The network's map, thresholded"
 _SETTINGS = {

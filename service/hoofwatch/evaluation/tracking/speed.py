@@ -17,12 +17,12 @@ from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import open_session
+from hoofwatch.pipeline.models import Models
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.simulation.coats import draw_coat
 from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.lane import Camera, Scene
 from hoofwatch.simulation.walkers import Walker, crossing
-from hoofwatch.workers.models import Models
 
 _LANES = {  # size, cows in view, seconds
     "720p, one cow": ((1280, 720), 1, 20),

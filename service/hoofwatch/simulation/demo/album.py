@@ -11,9 +11,10 @@ import numpy as np
 
 from hoofwatch.arrays import Image
 from hoofwatch.capture.encode import VideoWriter
+from hoofwatch.coat.flank import warp_body
 from hoofwatch.evidence.maps import crop_around
 from hoofwatch.gait.mobility import SCORES
-from hoofwatch.identity.flank import warp_body
+from hoofwatch.pipeline.overlay import draw_cow
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import bounds_of
@@ -22,7 +23,6 @@ from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.lane import Camera
 from hoofwatch.simulation.walkers import Walker
 from hoofwatch.store.media import Media
-from hoofwatch.workers.overlay import draw_cow
 
 CLIP_SCENE = replace(SCENE, fps=15, noise=0)
 CLIP_CRF = 26

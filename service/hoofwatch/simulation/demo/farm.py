@@ -9,19 +9,19 @@ from functools import partial
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from hoofwatch.cows.photos import enrol_flank
+from hoofwatch.health.queries import cases, evidence_of
+from hoofwatch.health.reports import draw_up_report
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.herd.rules import SEVERE
 from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.demo.album import Album, clip_of, picture_of
 from hoofwatch.simulation.demo.lane import Turn, live_lane
 from hoofwatch.simulation.history import SimulatedCow, fill_history
-from hoofwatch.store.health import cases, evidence_of
-from hoofwatch.store.reports import draw_up_report
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
-from hoofwatch.workers.photos import enrol_flank
-from hoofwatch.workers.service import Service
 
 COWS, DAYS, SEED = 48, 56, 0
 SOURCE = "simulated lane"

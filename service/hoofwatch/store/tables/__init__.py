@@ -1,7 +1,17 @@
 """The schema. Importing this package registers every table on `Base.metadata`."""
 
-import importlib
-import pkgutil
-
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+from hoofwatch.store.tables import (  # noqa: F401
+    audit,
+    base,
+    calibrations,
+    clock,
+    cows,
+    events,
+    gallery,
+    health,
+    keys,
+    passes,
+    reports,
+    sources,
+    tags,
+)

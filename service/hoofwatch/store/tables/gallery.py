@@ -23,7 +23,7 @@ class Flank(Base):
     side: Mapped[str]  # her own left or right; a cow that walks to the right shows her right
     taken_at: Mapped[datetime]
     stored_at: Mapped[datetime]
-    layout: Mapped[int]  # `identity.layout.LAYOUT` when the picture was made
+    layout: Mapped[int]  # `coat.layout.LAYOUT` when the picture was made
     picture: Mapped[bytes] = mapped_column(deferred=True)  # JPEG
     # A cache, made again from the picture when the descriptor's version changes.
     # Outside a gallery only a stranger has one: a clear view that matched no cow.
@@ -37,8 +37,8 @@ class Sighting(Base):
     __tablename__ = "sightings"
 
     pass_id: Mapped[str] = mapped_column(ForeignKey("passes.id"), primary_key=True)
-    method: Mapped[str] = mapped_column(index=True)  # a `herd.matching.Method`
-    doubt: Mapped[str | None]  # a `herd.matching.Doubt`, if the coat alone did not say
+    method: Mapped[str] = mapped_column(index=True)  # a `cows.matching.Method`
+    doubt: Mapped[str | None]  # a `cows.matching.Doubt`, if the coat alone did not say
     candidates: Mapped[dict[str, float]]  # the likeness of the most similar cows, by id
     clear: Mapped[bool] = mapped_column(default=False)  # its flank is good enough for a gallery
     disputed_cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))  # in a conflict

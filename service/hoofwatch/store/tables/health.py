@@ -1,6 +1,6 @@
 """Treatments, and what the rules in `herd` make of each cow's passes.
 
-`CowHealth`, `CowDay` and `CowWeek` are derived: `workers.health.refresh_cow` can rebuild them.
+`CowHealth`, `CowDay` and `CowWeek` are derived: `health.refresh.refresh_cow` can rebuild them.
 """
 
 from datetime import date, datetime
@@ -18,7 +18,7 @@ class CowHealth(Base):
     __tablename__ = "cow_health"
 
     cow_id: Mapped[str] = mapped_column(ForeignKey("cows.id"), primary_key=True)
-    # Knows nothing of today's date: read it through `store.health.state_at`, which adds `stale`.
+    # Knows nothing of today's date: read it through `health.queries.state_at`, which adds `stale`.
     last_state: Mapped[str]
     since: Mapped[datetime]
     last_scored_at: Mapped[datetime]

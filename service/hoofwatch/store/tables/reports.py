@@ -17,7 +17,7 @@ class Report(Base):
 
     id: Mapped[Id]
     issued_at: Mapped[datetime]
-    summary: Mapped[dict[str, Any]]  # a `store.reports.Summary`
+    summary: Mapped[dict[str, Any]]  # a `health.reports.Summary`
     cows: Mapped[list[dict[str, Any]]] = mapped_column(JSON, deferred=True)
 
 

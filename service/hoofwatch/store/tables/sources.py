@@ -18,7 +18,7 @@ class Camera(Base):
     lane: Mapped[list[list[float]] | None] = mapped_column(JSON(none_as_null=True))
     removed: Mapped[bool] = mapped_column(default=False)  # the row stays, for its passes
     state: Mapped[str] = mapped_column(default="connecting")  # connecting, online or offline
-    status: Mapped[dict[str, Any]] = mapped_column(default=dict)  # a `workers.status.CameraStatus`
+    status: Mapped[dict[str, Any]] = mapped_column(default=dict)  # a `pipeline.status.CameraStatus`
 
 
 class Recording(Base):

@@ -8,10 +8,10 @@ from fastapi.responses import RedirectResponse
 
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.queries import cow_state, days_of, episodes_of, treatments_of
 from hoofwatch.herd.animals import Status
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.cows import surviving
-from hoofwatch.store.health import cow_state, days_of, episodes_of, treatments_of
 from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.health import CowHealth
 from hoofwatch.store.tables.passes import Pass

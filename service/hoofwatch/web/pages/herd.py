@@ -10,14 +10,15 @@ from sqlalchemy import ColumnElement, SQLColumnExpression, case, func, or_, sele
 
 from hoofwatch.api.auth import TREAT
 from hoofwatch.api.fields import ServiceDep
+from hoofwatch.api.paging import PageNumber
+from hoofwatch.health.queries import WeekPrevalence, prevalence, state_at, weekly_prevalence
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
 from hoofwatch.store.cows import IS_PRESENT
-from hoofwatch.store.health import WeekPrevalence, prevalence, state_at, weekly_prevalence
+from hoofwatch.store.listing import count_of, page_of
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowHealth
 from hoofwatch.web.charts import prevalence_chart
-from hoofwatch.web.numbered import PageNumber, count_of, page_of
 from hoofwatch.web.rendering import render
 from hoofwatch.web.words import STATES
 

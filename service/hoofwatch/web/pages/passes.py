@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.problems import found
-from hoofwatch.store.health import episodes_of
+from hoofwatch.health.queries import episodes_of
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera

@@ -4,10 +4,11 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Request, Response
 
-from hoofwatch.api.fields import Period, ServiceDep
+from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.paging import PagingDep
 from hoofwatch.api.routes import reports
 from hoofwatch.herd.calendar import farm_day
+from hoofwatch.store.listing import Period
 from hoofwatch.web.rendering import render
 
 router = APIRouter(prefix="/reports")

@@ -8,12 +8,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
 
 from hoofwatch.api.fields import ServiceDep
+from hoofwatch.api.paging import PageNumber
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, surviving
+from hoofwatch.store.listing import page_of
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.web.numbered import PageNumber, page_of
 from hoofwatch.web.rendering import render
 from hoofwatch.web.walks import latest_pass
 

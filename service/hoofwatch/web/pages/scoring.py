@@ -10,14 +10,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.api.fields import ServiceDep
+from hoofwatch.calibration.score_sheet import Scale
 from hoofwatch.gait.calibration import MIN_SCORES
-from hoofwatch.herd.score_sheet import Scale
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.web.rendering import render
-from hoofwatch.workers.service import Service
 
 RECENT = timedelta(days=7)
 POOL = 500

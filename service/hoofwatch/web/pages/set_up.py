@@ -9,13 +9,15 @@ from sqlalchemy import ColumnElement, Row, Select, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import ADMIN
-from hoofwatch.api.fields import Period, ServiceDep
-from hoofwatch.api.paging import MAX_LIMIT, Paging
+from hoofwatch.api.fields import ServiceDep
+from hoofwatch.api.paging import MAX_LIMIT
 from hoofwatch.api.routes import calibrations, cameras, keys, recordings, webhooks
-from hoofwatch.store.calibrations import open_holds
+from hoofwatch.calibration.holds import MESSAGES
+from hoofwatch.calibration.queries import open_holds
 from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.events import EVENT_TYPES
 from hoofwatch.store.keys import SETTINGS_KEY_ID
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.calibrations import CameraCalibration
 from hoofwatch.store.tables.cows import Cow
@@ -23,7 +25,6 @@ from hoofwatch.store.tables.events import Webhook
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
 from hoofwatch.web.rendering import render
-from hoofwatch.workers.holds import MESSAGES
 
 PASSES_SHOWN = 8
 UPLOADS_SHOWN = 8

@@ -8,12 +8,12 @@ from sqlalchemy import select
 
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.routes.cameras import CameraReply
+from hoofwatch.health.queries import cases, evidence_of, prevalence
 from hoofwatch.store.cameras import all_cameras
-from hoofwatch.store.health import cases, evidence_of, prevalence
+from hoofwatch.store.listing import count_of
 from hoofwatch.store.passes import coverage
 from hoofwatch.store.problems import open_problems
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.web.numbered import count_of
 from hoofwatch.web.pages.review import IS_UNNAMED
 from hoofwatch.web.pages.set_up import first_steps
 from hoofwatch.web.rendering import render

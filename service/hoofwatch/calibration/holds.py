@@ -1,0 +1,109 @@
+"""Holds: times in which a camera's passes are stored but move no cow's state."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, false, or_, true, update
+from sqlalchemy.orm import Session
+
+from hoofwatch.calibration.queries import add_calibration, holds_from
+from hoofwatch.calibration.rescoring import rescore
+from hoofwatch.health.refresh import scores_changed
+from hoofwatch.runtime.service import Service
+from hoofwatch.store.passes import CHANGED, IS_SCORED, Changed
+from hoofwatch.store.problems import raise_problem, resolve_problem
+from hoofwatch.store.tables.calibrations import CameraView, Hold
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.sources import Camera
+
+CAMERA_MOVED, HERD_SHIFT, NEW_MODEL = "camera_moved", "herd_shift", "new_model"
+
+MESSAGES = {
+    CAMERA_MOVED: (
+        "Camera {name} seems to have been moved, so its lameness alerts are on hold."
+        " Put it back, or accept its new view."
+    ),
+    HERD_SHIFT: (
+        "The whole herd's scores at camera {name} changed at once, as after a footbath, on a"
+        " slippery floor or with a new model. Its lameness alerts are on hold until the scores"
+        " return to normal or you release them."
+    ),
+}
+
+
+def start_hold(
+    service: Service,
+    session: Session,
+    camera_id: str,
+    cause: str,
+    since: datetime,
+    until: datetime | None = None,
+) -> None:
+    """Alerts that its passes have already raised are retracted."""
+    hold = Hold(camera_id=camera_id, cause=cause, since=since, until=until)
+    session.add(hold)
+    if until is None:
+        report_hold(service, session, hold)
+    scores_changed(service, session, _mark_passes(session, camera_id, since, until))
+
+
+def report_hold(service: Service, session: Session, hold: Hold) -> None:
+    if message := MESSAGES.get(hold.cause):
+        name = session.get_one(Camera, hold.camera_id).name
+        raise_problem(
+            session, hold.cause, hold.camera_id, message.format(name=name), service.clock()
+        )
+
+
+def end_hold(service: Service, session: Session, hold: Hold, until: datetime) -> None:
+    """Things are as they were. The passes from before `until` stay held."""
+    hold.until = until
+    resolve_problem(session, hold.cause, hold.camera_id, service.clock())
+    scores_changed(service, session, _mark_passes(session, hold.camera_id, until, None))
+
+
+def release(service: Service, session: Session, hold: Hold) -> None:
+    """Let its passes count after all. No lameness event goes out until each cow's next pass."""
+    if hold.released_at:
+        return
+    view_is_new = hold.cause == CAMERA_MOVED and hold.until is None
+    passes = lift(service, session, hold)
+    if view_is_new:
+        passes += uncalibrate(service, session, hold.camera_id)
+    scores_changed(service, session, passes, quietly=True)
+
+
+def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
+    """`release`, leaving the calibration and `scores_changed` to the caller."""
+    now, until = service.clock(), hold.until
+    hold.released_at = now
+    if until is None:
+        hold.until = now
+        resolve_problem(session, hold.cause, hold.camera_id, now)
+        if hold.cause == CAMERA_MOVED:
+            view = session.get_one(CameraView, hold.camera_id)
+            view.since, view.usual = hold.since, {}
+    return _mark_passes(session, hold.camera_id, hold.since, until)
+
+
+def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Changed]:
+    """A version of its own, so that no cow is compared with how she looked before it."""
+    model_version = session.get_one(CameraView, camera_id).model_version
+    plain = add_calibration(session, camera_id, model_version, service.clock())
+    return rescore(service, session, plain)
+
+
+def _mark_passes(
+    session: Session, camera_id: str, since: datetime, until: datetime | None
+) -> list[Changed]:
+    """Bring `Pass.held` into line with the holds."""
+    holds = [hold for hold in holds_from(session, camera_id, since) if hold.released_at is None]
+    held = or_(false(), *(_between(hold.since, hold.until) for hold in holds))
+    wrong = update(Pass).where(
+        Pass.camera_id == camera_id, _between(since, until), Pass.held != held
+    )
+    marked = wrong.where(IS_SCORED, Pass.moves_state).values(held=~Pass.held).returning(*CHANGED)
+    return [(id, cow_id, at) for id, cow_id, at in session.execute(marked)]
+
+
+def _between(since: datetime, until: datetime | None) -> ColumnElement[bool]:
+    return and_(Pass.observed_at >= since, Pass.observed_at < until if until else true())

@@ -1,0 +1,1 @@
+"""Who is who: the herd, its coats, and people's corrections."""

@@ -1,0 +1,227 @@
+"""A cow's state and her cases of lameness, as a pure function of her timeline.
+
+A case opens when her usual level is itself lame, or by a cumulative sum (CUSUM): each pass adds how
+far it lies above her own limit, and the sum never falls below zero. A sudden, large change reaches
+the proof in two passes and a slight one takes several, while noise drains away.
+
+A `Course` takes entries in time order and never looks ahead or at the clock. So a stored course can
+be resumed, and a late entry needs only the entries since the last stored one before it.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hoofwatch.health.trend import Trend
+from hoofwatch.herd.rules import (
+    CHRONIC_AFTER,
+    LONGEST_ONSET,
+    QUIET_AFTER_TRIM,
+    RECHECK_AFTER_TRIM,
+    RECOVERED_AFTER,
+    STALE_AFTER,
+    Rules,
+    State,
+)
+from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
+
+FEWEST_PASSES = 2  # that say anything of how she usually walks
+
+Cause = Literal["lame", "rise", "severe", "worse_after_trim"]
+Outcome = Literal["open", "recovered", "dismissed", "retracted"]
+
+
+@dataclass(slots=True)
+class Case:
+    onset_at: datetime
+    detected_at: datetime
+    # These date from her detection or her latest worsening; `log_odds` also from her recovery.
+    cause: Cause
+    pass_id: str
+    provisional: bool
+    log_odds: list[float]
+    severe: bool = False
+    confirmed: bool = True  # false while it rests on one pass, which may be another cow's
+    worsened_at: datetime | None = None
+    mending_since: datetime | None = None
+    ended_at: datetime | None = None
+    outcome: Outcome = "open"
+
+
+@dataclass(slots=True)
+class Course:
+    """The aliases are the keys under which a course is stored."""
+
+    trend: Trend = field(default_factory=Trend)
+    state: State = "unknown"
+    since: datetime | None = None
+    provisional: bool = True
+    case: Annotated[Case | None, Field(alias="spell")] = None
+    calibrations: dict[str, int | None] = field(default_factory=dict)  # by camera
+    cusum: Annotated[float, Field(alias="doubt")] = 0.0
+    rising_since: Annotated[datetime | None, Field(alias="doubt_since")] = None
+    last_level: float | None = None  # of her latest pass, if that was recent
+    last_severe: bool = False
+    trimmed_at: datetime | None = None
+    level_at_trim: float | None = None
+    excused: bool = False  # after a dismissal, until she reads sound: only a rise counts
+
+    def follow(self, entry: Entry, rules: Rules) -> Case | None:
+        """Take in the next entry. Returns the case that it starts, which later ones update."""
+        before = self.case
+        match entry:
+            case ScoredPass():
+                self._see(entry, rules)
+            case Trim():
+                self.trimmed_at = entry.at
+                self.level_at_trim = self.trend.level if self.trend.last_at else None
+            case Dismissal() if self.case:
+                self._end(self.case, "dismissed", entry.at)
+                self.trend.accept_as_usual()
+                self.excused = True
+        if (state := self._state(entry.at, rules)) != self.state:
+            self.state, self.since = state, entry.at
+        return self.case if self.case is not before else None
+
+    def log_odds(self, rules: Rules) -> list[float]:
+        """Her scores as they are reported. In a case, `lame_level` stands for an even chance."""
+        lift = -rules.lame_level if self.case else 0.0
+        some, lame, severe = self.trend.log_odds
+        return [some + lift, lame + lift, severe]
+
+    def _limit(self, rules: Rules) -> float:
+        """The level above which a pass suggests that she has got worse."""
+        usual, passes = self.trend.usual, self.trend.usual_passes
+        if passes < FEWEST_PASSES:
+            return rules.lame_level + rules.margin / FEWEST_PASSES
+        return max(rules.rise + rules.carried * usual + rules.unsure / passes, rules.lowest_limit)
+
+    def _line(self, rules: Rules) -> float:
+        """The level that parts lame from not for this cow, by either test."""
+        return min(self._limit(rules), rules.lame_level)
+
+    def _is_usually_lame(self, rules: Rules) -> bool:
+        usual, passes = self.trend.usual, self.trend.usual_passes
+        if passes < FEWEST_PASSES or self.excused:
+            return False
+        return usual - rules.margin / math.sqrt(passes) >= rules.lame_level
+
+    def _see(self, scored: ScoredPass, rules: Rules) -> None:
+        self._forget_the_incomparable(scored)
+        self.trend.add(scored)
+        self.provisional = scored.provisional
+        if self.trend.usual < rules.lame_level - rules.clearance:
+            self.excused = False
+
+        if self.case:
+            self._review(self.case, scored, rules)
+        elif self._trimmed_within(QUIET_AFTER_TRIM, scored.at):
+            self.cusum, self.rising_since = 0.0, None
+            if self._sharply_worse(scored, rules):
+                self._start("worse_after_trim", scored, rules)
+        else:
+            self._weigh(scored, rules)
+        self.last_level, self.last_severe = scored.level, scored.severe
+
+    def _forget_the_incomparable(self, scored: ScoredPass) -> None:
+        version = scored.calibration_version
+        rescaled = self.calibrations.get(scored.camera_id, version) != version
+        self.calibrations[scored.camera_id] = version
+        if rescaled:
+            self.trend = Trend()
+        if self.trend.last_at is None or scored.at - self.trend.last_at > STALE_AFTER:
+            self.cusum, self.rising_since = 0.0, None
+            self.last_level, self.last_severe = None, False
+
+    def _weigh(self, scored: ScoredPass, rules: Rules) -> None:
+        step = min(scored.level - self._limit(rules), rules.one_pass * rules.proof)
+        self.cusum = max(0.0, self.cusum + step)
+        self.rising_since = (self.rising_since or scored.at) if self.cusum else None
+        proven = self.cusum >= rules.proof
+        uncontradicted = step > 0 and (scored.vouched or self.last_level is None)
+        if scored.severe and (proven or uncontradicted):
+            self._start("severe", scored, rules)
+        elif proven:
+            self._start("rise" if self.trend.settled else "lame", scored, rules)
+        else:
+            self.trend.learn_usual(scored.level)
+            if self._is_usually_lame(rules) and scored.level >= rules.lame_level:
+                self._start("lame", scored, rules)
+
+    def _start(self, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
+        onset_at = max(self.rising_since or scored.at, scored.at - LONGEST_ONSET)
+        self.case = Case(onset_at, scored.at, cause, scored.pass_id, scored.provisional, [])
+        self.case.confirmed = onset_at < scored.at or cause != "severe"
+        self._mark_change(self.case, cause, scored, rules)
+
+    def _mark_change(self, case: Case, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
+        if cause != "lame":  # her earlier passes have just been shown to be a poor guide
+            self.trend.log_odds, self.trend.weight = list(scored.log_odds), 2.0
+        self.trimmed_at = case.mending_since = None
+        case.cause, case.pass_id, case.provisional = cause, scored.pass_id, scored.provisional
+        case.log_odds = self.log_odds(rules)
+        case.severe = case.severe or scored.severe
+
+    def _review(self, case: Case, scored: ScoredPass, rules: Rules) -> None:
+        at = scored.at
+        # A rise that has not become lameness in all that time is just how she now walks.
+        line = rules.lame_level if at - case.onset_at >= CHRONIC_AFTER else self._line(rules)
+        if cause := self._worsening(case, scored, rules):
+            case.worsened_at = at
+            self._mark_change(case, cause, scored, rules)
+        case.confirmed = case.confirmed or scored.level > line
+        clear_by = line - self.trend.level
+        if clear_by >= rules.clearance:
+            case.mending_since = case.mending_since or at
+            if not case.confirmed:
+                self._end(case, "retracted", at)
+            elif at - case.mending_since >= RECOVERED_AFTER:
+                self._recover(case, at, rules)
+        elif clear_by < rules.clearance - rules.setback:
+            case.mending_since = None
+
+    def _recover(self, case: Case, at: datetime, rules: Rules) -> None:
+        self._end(case, "recovered", at)
+        case.log_odds = self.log_odds(rules)
+        learned_while_lame = self.trend.usual > rules.lame_level - rules.rise
+        still_raised = self.trend.level > self._limit(rules) - rules.clearance
+        if learned_while_lame or still_raised or not self.trend.settled:
+            self.trend.accept_as_usual()
+
+    def _worsening(self, case: Case, scored: ScoredPass, rules: Rules) -> Cause | None:
+        if self._trimmed_within(RECHECK_AFTER_TRIM, scored.at):
+            return "worse_after_trim" if self._sharply_worse(scored, rules) else None
+        return "severe" if scored.severe and self.last_severe and not case.severe else None
+
+    def _sharply_worse(self, scored: ScoredPass, rules: Rules) -> bool:
+        """Twice running. A trim alone makes a cow walk badly for some days."""
+        before = rules.lame_level if self.level_at_trim is None else self.level_at_trim
+        limit = max(before, rules.lame_level) + rules.sharp_rise
+        return self.last_level is not None and min(self.last_level, scored.level) >= limit
+
+    def _end(self, case: Case, outcome: Outcome, at: datetime) -> None:
+        case.outcome, case.ended_at = outcome, at
+        self.case, self.cusum, self.rising_since = None, 0.0, None
+
+    def _trimmed_within(self, period: timedelta, at: datetime) -> bool:
+        return self.trimmed_at is not None and at - self.trimmed_at < period
+
+    def _state(self, at: datetime, rules: Rules) -> State:
+        if self.trend.last_at is None:
+            return "unknown"
+        if self.case is None:
+            return "watch" if self.excused or self.trend.level >= self._line(rules) else "sound"
+        if self.case.mending_since or self._trimmed_within(RECHECK_AFTER_TRIM, at):
+            return "recovering"
+        return "chronic" if at - self.case.onset_at >= CHRONIC_AFTER else "new_case"
+
+
+def replay(entries: Iterable[Entry], rules: Rules) -> tuple[Course, list[Case]]:
+    """Where a whole timeline leaves a cow, and all her cases."""
+    course = Course()
+    started = [course.follow(entry, rules) for entry in in_order(entries)]
+    return course, [case for case in started if case]

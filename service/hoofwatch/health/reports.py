@@ -1,0 +1,168 @@
+"""The mobility report for a milk buyer, and the list for a hoof trimmer."""
+
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import Row, select
+from sqlalchemy.orm import Session
+
+from hoofwatch.errors import InputError
+from hoofwatch.health.queries import ListedCase, Prevalence, cases, scores_between
+from hoofwatch.herd.calendar import day_start, farm_day
+from hoofwatch.herd.rules import State
+from hoofwatch.settings import Settings
+from hoofwatch.store.passes import COUNTS, coverage
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import CowDay, Treatment
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.reports import Report
+
+LONGEST_REPORT_DAYS = 92
+
+_Trim = Row[str, datetime, str | None, str]
+
+
+class Summary(BaseModel):
+    """Issued reports are read back through this: give any new field a default."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    farm: str | None
+    issued_by: str
+    timezone: str
+    first_day: date
+    last_day: date
+    herd: int
+    """Cows that were scored in the period, have left since it began, or are in milk at issue."""
+    scored: int
+    unnamed: int
+    """Scored cows that have no number yet. Each may also stand in the herd as not scored."""
+    by_score: tuple[int, ...]
+    """Cows whose last score in the period was 0, 1, 2 and 3."""
+    lame: int
+    prevalence: float | None
+    """`lame` as a share of `scored`."""
+    passes: int
+    passes_scored: int
+    unscored_reasons: dict[str, int]
+    provisional: bool
+    """Some scores come from a camera that no vet has calibrated."""
+
+
+class ReportedCow(BaseModel):
+    number: str | None
+    tag: str | None
+    name: str | None
+    group: str | None
+    scored_on: date | None
+    mobility_score: int | None
+
+
+def draw_up_report(
+    session: Session, settings: Settings, first_day: date, last_day: date, by: str, now: datetime
+) -> Report:
+    """Only reads: the caller adds the report to a write transaction."""
+    zone = settings.timezone
+    _check_period(first_day, last_day, farm_day(now, zone))
+    since, until = day_start(first_day, zone), day_start(last_day + timedelta(days=1), zone)
+    scores = {day.cow_id: day for day in scores_between(session, first_day, last_day)}
+    everyone = session.scalars(select(Cow).filter_by(merged_into=None))
+    cows = [
+        _reported(cow, scores.get(cow.id))
+        for cow in sorted(everyone, key=lambda cow: number_order(cow.number))
+        if cow.id in scores or cow.status == "milking" or (cow.left_on or date.min) >= first_day
+    ]
+    herd = Prevalence(len(cows), tuple(sum(c.mobility_score == s for c in cows) for s in range(4)))
+    seen = coverage(session, since, until)
+    uncalibrated = select(Pass.id).where(
+        COUNTS, Pass.provisional, Pass.observed_at >= since, Pass.observed_at < until
+    )
+    summary = Summary(
+        farm=settings.farm_name,
+        issued_by=by,
+        timezone=zone.key,
+        first_day=first_day,
+        last_day=last_day,
+        herd=herd.herd,
+        scored=herd.scored,
+        unnamed=sum(cow.number is None and cow.scored_on is not None for cow in cows),
+        by_score=herd.by_score,
+        lame=herd.lame,
+        prevalence=herd.share,
+        passes=seen.passes,
+        passes_scored=seen.scored,
+        unscored_reasons=seen.reasons,
+        provisional=session.scalar(uncalibrated.limit(1)) is not None,
+    )
+    return Report(
+        issued_at=now,
+        summary=summary.model_dump(mode="json"),
+        cows=[cow.model_dump(mode="json") for cow in cows],
+    )
+
+
+def _check_period(first_day: date, last_day: date, today: date) -> None:
+    if last_day > today:
+        raise InputError("a report cannot end after today")
+    if first_day > last_day:
+        raise InputError("the first day is after the last")
+    if (last_day - first_day).days >= LONGEST_REPORT_DAYS:
+        raise InputError(f"a report covers at most {LONGEST_REPORT_DAYS} days")
+
+
+def _reported(cow: Cow, score: CowDay | None) -> ReportedCow:
+    return ReportedCow(
+        **_labels(cow),
+        scored_on=score.day if score else None,
+        mobility_score=score.mobility_score if score else None,
+    )
+
+
+def _labels(cow: Cow) -> dict[str, Any]:
+    return {"number": cow.number, "tag": cow.tag, "name": cow.name, "group": cow.group}
+
+
+def number_order(number: str | None) -> tuple[bool, int, str]:
+    """Numbers are text, but 9 belongs before 10. Unnamed cows come last."""
+    return number is None, len(number or ""), number or ""
+
+
+class TrimLine(BaseModel):
+    cow_id: str
+    number: str | None
+    tag: str | None
+    name: str | None
+    group: str | None
+    state: State
+    mobility_score: int
+    provisional: bool
+    onset_on: date
+    reasons: list[str]
+    last_trim_on: date | None
+    last_trim_foot: str | None
+    last_trim_finding: str | None
+
+
+def trim_list(session: Session, settings: Settings, now: datetime) -> list[TrimLine]:
+    """Today's cases in order of need, without the passes that have no cow to fetch."""
+    listed = [(case, case.cow) for case in cases(session, now) if case.cow]
+    trims = select(Treatment.cow_id, Treatment.treated_at, Treatment.foot, Treatment.finding)
+    trims = trims.where(Treatment.cow_id.in_(cow.id for _, cow in listed))
+    latest = {trim.cow_id: trim for trim in session.execute(trims.order_by(Treatment.treated_at))}
+    return [_trim_line(case, cow, latest.get(cow.id), settings) for case, cow in listed]
+
+
+def _trim_line(case: ListedCase, cow: Cow, trim: _Trim | None, settings: Settings) -> TrimLine:
+    return TrimLine(
+        cow_id=cow.id,
+        **_labels(cow),
+        state=case.state,
+        mobility_score=(case.health or case.episode).mobility_score,
+        provisional=(case.health or case.episode).provisional,
+        onset_on=farm_day(case.episode.onset_at, settings.timezone),
+        reasons=case.episode.reasons,
+        last_trim_on=farm_day(trim.treated_at, settings.timezone) if trim else None,
+        last_trim_foot=trim.foot if trim else None,
+        last_trim_finding=trim.finding if trim else None,
+    )

@@ -1,0 +1,1 @@
+"""Brings passes from cameras, folders and uploads into the record."""

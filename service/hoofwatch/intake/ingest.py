@@ -1,0 +1,97 @@
+"""Stores a finished pass, and all that follows from it, in one transaction."""
+
+import math
+from dataclasses import astuple, dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy.orm import Session
+
+from hoofwatch.calibration.camera_watch import watch_camera
+from hoofwatch.calibration.queries import active_calibration, holds_from, is_held
+from hoofwatch.calibration.rescoring import score_columns, standing_columns
+from hoofwatch.cows.identify import assign_cow
+from hoofwatch.health.refresh import passes_moved
+from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
+from hoofwatch.runtime.service import Service
+from hoofwatch.store.clock import clock_is_wrong
+from hoofwatch.store.events import emit
+from hoofwatch.store.media import picture_name
+from hoofwatch.store.passes import describe_pass
+from hoofwatch.store.tables.calibrations import CameraCalibration
+from hoofwatch.store.tables.passes import Pass
+
+FURTHEST_AHEAD = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Origin:
+    pass_id: str  # the same whenever this pass is offered again
+    source: str
+    observed_at: datetime  # when the pass began
+    moves_state: bool  # it has both a camera and a true time
+    camera_id: str | None = None
+    recording_id: str | None = None
+    cow_number: str | None = None
+    clip: str | None = None
+
+
+def ingest(service: Service, finished: FinishedPass, origin: Origin) -> None:
+    """A pass whose id is already stored changes nothing."""
+    with service.database.write() as session:
+        if session.get(Pass, origin.pass_id):
+            return
+        pass_ = _pass_of(finished, origin, active_calibration(session, origin.camera_id))
+        pass_.moves_state = origin.moves_state and _time_is_true(session, origin, service.clock())
+        pass_.picture = _save_picture(service, origin.pass_id, finished.picture_jpeg)
+        if origin.camera_id and pass_.moves_state and finished.gait.scored:
+            at = origin.observed_at
+            pass_.held = is_held(holds_from(session, origin.camera_id, at), at)
+        session.add(pass_)
+        session.flush()
+        assign_cow(service, session, pass_, finished.flanks, origin.cow_number)
+        if pass_.moves_state and finished.gait.scored:
+            watch_camera(service, session, pass_)
+            passes_moved(service, session, [pass_])
+        emit(session, "pass.recorded", describe_pass(pass_), service.clock())
+
+
+def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibration | None) -> Pass:
+    gait = finished.gait
+    return Pass(
+        **(score_columns([gait.probabilities], calibration)[0] if gait.probabilities else {}),
+        **standing_columns(finished.model_version, calibration),
+        id=origin.pass_id,
+        camera_id=origin.camera_id,
+        recording_id=origin.recording_id,
+        source=origin.source,
+        observed_at=origin.observed_at,
+        start_s=finished.start_s,
+        end_s=finished.end_s,
+        direction=finished.direction,
+        reason=gait.reason,
+        raw_probabilities=gait.probabilities and list(gait.probabilities),
+        traits=gait.traits,
+        drivers=list(gait.drivers),
+        viewpoint=_viewpoint(finished.viewpoint),
+        model_version=finished.model_version,
+        clip=origin.clip,
+    )
+
+
+def _viewpoint(viewpoint: Viewpoint) -> list[float] | None:
+    measures = [float(measure) for measure in astuple(viewpoint)]
+    return measures if viewpoint.back_length > 0 and all(map(math.isfinite, measures)) else None
+
+
+def _time_is_true(session: Session, origin: Origin, now: datetime) -> bool:
+    """A pass dated in the future would stand as her latest until that day came."""
+    if clock_is_wrong(session, now):
+        return origin.recording_id is not None  # its time did not come from this clock
+    return origin.observed_at <= now + FURTHEST_AHEAD
+
+
+def _save_picture(service: Service, pass_id: str, jpeg: bytes) -> str | None:
+    try:
+        return service.media.write(picture_name(pass_id), jpeg) if jpeg else None
+    except OSError:  # a full media disk must not cost the pass; it has a system alert of its own
+        return None

@@ -1,0 +1,19 @@
+"""Runs this worker's share of the cameras."""
+
+from hoofwatch.runtime.service import Service
+from hoofwatch.settings import Role
+from hoofwatch.store.cameras import all_cameras
+
+ROLE = Role.CAMERAS
+
+
+def run(service: Service) -> None:
+    for _ in service.ticks(0.25):
+        with service.database.read() as session:
+            needed = all_cameras(session) or any(
+                (service.settings.data_dir / "spool").glob("*.npz")
+            )
+        if needed:
+            from hoofwatch.intake.supervisor import supervise
+
+            supervise(service)

@@ -1,0 +1,17 @@
+"""Analyses uploaded recordings."""
+
+from hoofwatch.intake.uploads import waiting_count
+from hoofwatch.runtime.service import Service
+from hoofwatch.settings import Role
+
+ROLE = Role.RECORDINGS
+
+
+def run(service: Service) -> None:
+    for _ in service.ticks(0.25):
+        with service.database.read() as session:
+            needed = waiting_count(session)
+        if needed:
+            from hoofwatch.intake.recordings import analyse_recordings
+
+            analyse_recordings(service)

@@ -1,0 +1,1 @@
+"""From frames to finished passes, in a camera's own process."""

@@ -1,0 +1,86 @@
+"""A folder of models, loaded."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from hoofwatch.errors import InputError
+from hoofwatch.evidence.moving_edges import MovingEdges
+from hoofwatch.evidence.network import FINDER_FILE, MAPPER_FILE, Detection, Network
+from hoofwatch.evidence.picture import Picture
+from hoofwatch.gait.scorer import Scorer
+from hoofwatch.gait.streams import GaitModels
+from hoofwatch.gait.walk import Walk
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.shape import topology
+from hoofwatch.shape.model import ShapeModel
+from hoofwatch.tracking.cues import Cues
+from hoofwatch.tracking.fitter import Searcher
+from hoofwatch.tracking.follower import Follower, Moment
+from hoofwatch.tracking.track import Tick
+
+MANIFEST_FILE = "manifest.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    version: str
+    scenes: list[str] = field(default_factory=list)  # those that the models learned from
+    pose_cows: list[str] = field(default_factory=list)  # whose walks posed the networks' cows
+
+    def save(self, folder: Path) -> None:
+        (folder / MANIFEST_FILE).write_text(json.dumps({"format": FORMAT, **vars(self)}) + "\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST_FILE
+        try:
+            stored = json.loads(path.read_bytes())
+            if (found := stored.pop("format")) != FORMAT:
+                raise InputError(f"{path}: model format {found}; this version reads {FORMAT}")
+            return cls(**stored)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path}: not a manifest of models") from None
+
+
+@dataclass(frozen=True)
+class Models:
+    manifest: Manifest
+    searcher: Searcher
+    finder: Network
+    mapper: Network
+    scorer: Scorer
+
+    @property
+    def version(self) -> str:
+        return self.manifest.version
+
+    @classmethod
+    def load(cls, folder: Path | None = None, cues: Cues | None = None) -> "Models":
+        folder = folder or SHIPPED_MODELS
+        # One camera is one core's work, and threads would only contend with the other cameras.
+        cv2.setNumThreads(1)
+        return cls(
+            Manifest.load(folder),
+            Searcher(ShapeModel.load(folder), GaitModels.load(folder), cues or Cues()),
+            Network(folder / FINDER_FILE),
+            Network(folder / MAPPER_FILE),
+            Scorer.load(folder),
+        )
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, so that the first cow does not stall a live camera."""
+        picture = Picture.from_bgr(np.zeros((90, 160, 3), np.uint8))
+        edges = MovingEdges(picture)
+        edges.update(picture, [])
+        follower = Follower(self.searcher, self.mapper, Detection((20, 10, 140, 80), 1, 1), 0, 0)
+        follower.follow(Moment(Tick(0, 0.0, 0.0), picture, edges), [])
+        model, times_s = self.searcher.model, np.arange(60) / 15
+        strides = np.sin(5 * times_s[:, None] + np.arange(len(model.modes)))
+        self.scorer.score(Walk(times_s, 100 * model.shape(strides)[:, topology.JOINTS]))

@@ -1,0 +1,1 @@
+"""The running service, and the leases that share its work between hosts."""

@@ -1,0 +1,1 @@
+"""Electronic tag reads, and how they are paired with passes."""

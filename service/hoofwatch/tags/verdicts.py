@@ -1,0 +1,225 @@
+"""What follows when a tag is paired with a pass: an identity, a name for a coat, or a conflict."""
+
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
+import numpy as np
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from hoofwatch.coat.descriptor import Coat
+from hoofwatch.cows import gallery
+from hoofwatch.cows.coat_index import coat_of, coats_of
+from hoofwatch.cows.corrections import merge_cows
+from hoofwatch.cows.edits import were_parted
+from hoofwatch.cows.flanks import flank_of, gallery_of, move_flank
+from hoofwatch.cows.identify import take_back
+from hoofwatch.cows.matching import ODDS_AGAINST, ODDS_FOR, coat_odds, comes_again, rules_out
+from hoofwatch.health.refresh import passes_moved
+from hoofwatch.runtime.service import Service
+from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
+from hoofwatch.store.problems import open_problems, raise_problem
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.gallery import Flank, Sighting
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.tags import TagRead
+from hoofwatch.store.tags import TAG_CONFLICT, settle_conflicts
+from hoofwatch.tags.delays import VOTES_COUNTED, agreed_tag, is_shared
+
+TAGGED_WALKS_COMPARED = 3
+BY_ELIMINATION = ("tag", "roll_call")  # the methods that did not need a sure coat
+
+
+def is_settled(session: Session, read: TagRead) -> bool:
+    """Whether it has a pass, and fuller galleries could not give it another."""
+    if read.pass_id is None:
+        return False
+    pass_, sighting = session.get_one(Pass, read.pass_id), session.get_one(Sighting, read.pass_id)
+    if pass_.cow_id is None or sighting.method == "farmer":
+        return sighting.method != "unsure"
+    if sighting.method in BY_ELIMINATION:
+        return len(gallery_of(session, pass_.cow_id, pass_.direction)) >= gallery.WALKS_KEPT
+    return session.get_one(Cow, pass_.cow_id).tag == read.tag
+
+
+class TagJudge:
+    """Serves one batch of reads, within one transaction."""
+
+    def __init__(self, service: Service, session: Session, tags: Collection[str]) -> None:
+        self._service, self._session = service, session
+        holders = session.scalars(select(Cow).where(Cow.tag.in_(tags), IS_PRESENT))
+        self._holders = {cow.tag: cow for cow in holders}  # as they were before the batch
+        self._in_conflict = {p.subject for p in open_problems(session) if p.kind == TAG_CONFLICT}
+        # Each read is weighed against several passes, so these are worked out once.
+        self._flank_of, self._coat_of = cache(partial(flank_of, session)), cache(coat_of)
+        self._coats, self._tagged = cache(self._gallery_coats), cache(self._tagged_coats)
+        self._votes = cache(self._latest_tags)
+
+    def coat_odds(self, pass_: Pass, sighting: Sighting, tag: str) -> float:
+        """How much her coat favours this tag."""
+        if pass_.cow_id and sighting.method not in BY_ELIMINATION:
+            cow = self._session.get_one(Cow, pass_.cow_id)
+            others = self._votes(cow.id).count(tag) - (sighting.tag == tag) if not cow.tag else 0
+            if cow.tag == tag or others:
+                return ODDS_FOR
+            if cow.tag:
+                return self._odds(sighting, tag, self._coats) or ODDS_AGAINST
+        # Without a gallery, her earlier passes may be a neighbour's, and can only speak for it.
+        return self._odds(sighting, tag, self._coats) or max(
+            1.0, self._odds(sighting, tag, self._tagged) or 1.0
+        )
+
+    def release(self, pass_: Pass, sighting: Sighting) -> None:
+        """Its read may have been a neighbour's after all."""
+        sighting.tag = None
+        if sighting.method == "tag":
+            take_back(self._service, self._session, pass_, sighting, "unsure")
+
+    def accept(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
+        sighting.tag = tag
+        cow = self._session.get(Cow, pass_.cow_id) if pass_.cow_id else None
+        if cow is None:
+            if sighting.method == "unsure":
+                self._identify(pass_, sighting, tag)
+        elif cow.tag is None:
+            self._count_votes(cow)
+        elif cow.tag != tag and not pass_.vouched:
+            self._overrule(pass_, sighting, cow, tag)
+        elif cow.tag == tag and cow.id in self._in_conflict:
+            settle_conflicts(self._session, cow.id, self._service.clock())
+
+    def _overrule(self, pass_: Pass, sighting: Sighting, cow: Cow, tag: str) -> None:
+        """The coat was taken for `cow`'s. It is a conflict unless it suits the tag's cow too."""
+        suits = sighting.method == "roll_call" or (self._odds(sighting, tag, self._coats) or 0) > 1
+        take_back(self._service, self._session, pass_, sighting, "unsure" if suits else "conflict")
+        if flank := self._flank_of(pass_.id):
+            self._unlearn(cow, flank)
+        if suits:
+            self._identify(pass_, sighting, tag)
+        else:
+            sighting.disputed_cow_id = cow.id
+            self._alert(cow, f"The coat of {label(cow)} came with {self._whose(tag)}.")
+
+    def _unlearn(self, cow: Cow, intruder: Flank) -> None:
+        """Drop the walks in her gallery that are more like an intruder than her tagged walks."""
+        session = self._session
+        walks = {
+            flank: session.get_one(Sighting, flank.pass_id)
+            for flank in gallery_of(session, cow.id, intruder.side)
+            if flank.pass_id
+        }
+        hers = [flank for flank, sighting in walks.items() if sighting.tag == cow.tag]
+        unconfirmed = [flank for flank in walks if flank not in hers]
+        for flank in gallery.nearer_to(unconfirmed, [intruder], than=hers) if hers else []:
+            if not (pass_ := session.get_one(Pass, flank.pass_id)).vouched:
+                take_back(self._service, session, pass_, walks[flank], "unsure")
+
+    def _identify(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
+        session = self._session
+        cow = self._wearer(tag)
+        if flank := self._flank_of(pass_.id) if sighting.clear else None:
+            if self._cannot_be(flank, cow):
+                sighting.method, sighting.disputed_cow_id = "conflict", cow.id
+                self._alert(cow, f"The tag of {label(cow)} came with a coat that is not hers.")
+                return
+            # One read may be her neighbour's, so a coat is learned only once it has come twice.
+            earlier = self._coats(cow.id, flank.side) + self._tagged(cow.id, flank.side)
+            rivals = [score for other, score in sighting.candidates.items() if other != cow.id]
+            markings = max(coat.markings for coat in [self._coat_of(flank), *earlier])
+            if comes_again(self._likeness(flank, earlier) or 0.0, markings, rivals):
+                gallery.learn(session, flank, cow.id)
+        pass_.cow_id, sighting.method = cow.id, "tag"
+        passes_moved(self._service, session, [pass_])
+
+    def _count_votes(self, cow: Cow) -> None:
+        latest = self._latest_tags(cow.id)
+        tag = agreed_tag(latest)
+        if cow.present and cow.number is None and is_shared(latest):
+            self._dissolve(cow, latest[0])
+        if tag is None or not cow.present:
+            return
+        holder = cow_with_tag(self._session, tag)
+        if holder is None:
+            cow.tag = tag
+        elif self._may_be_one(cow, holder):
+            unnamed, named = (holder, cow) if cow.number else (cow, holder)
+            merge_cows(self._service, self._session, unnamed, named, "tags")
+        else:
+            self._alert(cow, f"The coat of {label(cow)} keeps coming with {self._whose(tag)}.")
+
+    def _dissolve(self, record: Cow, last_tag: str) -> None:
+        """Two look-alikes have shared one unnamed record. Each pass goes to its tag's cow."""
+        session = self._session
+        for flank in gallery_of(session, record.id):
+            move_flank(session, flank, None)
+        passes = []
+        for sighting in session.scalars(_her_sightings(record.id)).all():
+            passes.append(session.get_one(Pass, sighting.pass_id))
+            passes[-1].cow_id = self._wearer(sighting.tag).id if sighting.tag else None
+            sighting.method, sighting.doubt = "tag" if sighting.tag else "unsure", "look_alike"
+        passes_moved(self._service, session, passes, [record.id])
+        merge_cows(self._service, session, record, self._wearer(last_tag), "tags")
+
+    def _wearer(self, tag: str) -> Cow:
+        session = self._session
+        return cow_with_tag(session, tag) or new_cow(session, self._service.clock(), tag=tag)
+
+    def _may_be_one(self, cow: Cow, holder: Cow) -> bool:
+        if (cow.number and holder.number) or were_parted(self._session, cow.id, holder.id):
+            return False
+        flanks = gallery_of(self._session, cow.id)
+        return not (flanks and all(self._cannot_be(flank, holder) for flank in flanks))
+
+    def _latest_tags(self, cow_id: str) -> list[str]:
+        query = _her_sightings(cow_id).where(Sighting.tag.is_not(None)).limit(VOTES_COUNTED)
+        return [str(sighting.tag) for sighting in self._session.scalars(query)]
+
+    def _gallery_coats(self, cow_id: str, side: str) -> list[Coat]:
+        return coats_of(self._session, [cow_id], side).get(cow_id, [])
+
+    def _tagged_coats(self, cow_id: str, side: str) -> list[Coat]:
+        sightings = self._session.scalars(_by_tag_alone(cow_id, side))
+        flanks = [self._flank_of(sighting.pass_id) for sighting in sightings.all()]
+        return [self._coat_of(flank) for flank in flanks if flank]
+
+    def _odds(
+        self, sighting: Sighting, tag: str, coats: Callable[[str, str], list[Coat]]
+    ) -> float | None:
+        """For the cow that wears this tag, or None if there is nothing to compare."""
+        holder = self._holders.get(tag)
+        flank = self._flank_of(sighting.pass_id) if holder and sighting.clear else None
+        likeness = self._likeness(flank, coats(holder.id, flank.side)) if holder and flank else None
+        return None if likeness is None else coat_odds(likeness, sighting.candidates.values())
+
+    def _cannot_be(self, flank: Flank, cow: Cow) -> bool:
+        known = self._coats(cow.id, flank.side)
+        likeness = self._likeness(flank, known)
+        return likeness is not None and rules_out(
+            likeness, max(self._coat_of(flank).markings, gallery.usual_markings(known))
+        )
+
+    def _likeness(self, flank: Flank, coats: list[Coat]) -> float | None:
+        """To pictures other than itself: a pass that is weighed again may be among them."""
+        coat = self._coat_of(flank)
+        others = [each for each in coats if np.abs(each.pattern - coat.pattern).max() > 1e-3]
+        return gallery.best_likeness(coat, others) if others else None
+
+    def _whose(self, tag: str) -> str:
+        holder = cow_with_tag(self._session, tag)
+        return f"the tag of {label(holder)}" if holder else f"unknown tag {tag}"
+
+    def _alert(self, cow: Cow, what: str) -> None:
+        advice = "Check her tag, then correct it or reassign the pass."
+        raise_problem(
+            self._session, TAG_CONFLICT, cow.id, f"{what} {advice}", self._service.clock()
+        )
+
+
+def _her_sightings(cow_id: str) -> Select[Sighting]:
+    hers = select(Sighting).join(Pass, Pass.id == Sighting.pass_id).where(Pass.cow_id == cow_id)
+    return hers.order_by(Pass.observed_at.desc())
+
+
+def _by_tag_alone(cow_id: str, side: str) -> Select[Sighting]:
+    hers = _her_sightings(cow_id).where(Sighting.method == "tag", Pass.direction == side)
+    return hers.where(Sighting.clear).limit(TAGGED_WALKS_COMPARED)

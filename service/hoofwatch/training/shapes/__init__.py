@@ -1,0 +1,1 @@
+"""Learns the shape model from masks of cows."""

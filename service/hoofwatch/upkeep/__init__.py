@@ -1,0 +1,1 @@
+"""Backups, purging, and checks of the installation."""

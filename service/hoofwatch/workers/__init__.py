@@ -1,1 +1,0 @@
-"""Joins the parts of the product, and supervises them."""

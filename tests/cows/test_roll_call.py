@@ -1,0 +1,81 @@
+from datetime import timedelta
+
+import pytest
+
+from hoofwatch.coat.layout import to_jpeg
+from hoofwatch.cows import matching, photos
+from hoofwatch.cows.flanks import flank_of, move_flank
+from hoofwatch.cows.roll_call import call_rolls
+from hoofwatch.store.tables.gallery import Sighting
+from tests.support.coats import flanks_of
+from tests.support.service import sqlite_only
+
+NEXT_MILKING = timedelta(hours=12)
+
+
+@pytest.fixture
+def call_roll(barn, service, clock):
+    def call_roll(after=timedelta(hours=5)):
+        clock.set(barn.at + after)
+        call_rolls(service)
+
+    return call_roll
+
+
+def second_record(barn, service, coat, after):
+    """An unnamed cow that has this coat although another has it too."""
+    walk = barn.show("nobody", after=after)
+    cow = barn.cow_of(walk)
+    with service.database.write() as session:
+        flank = flank_of(session, walk)
+        flank.picture = to_jpeg(flanks_of(coat, seed=50)[0])
+        flank.descriptor = None
+        move_flank(session, flank, cow)
+    return cow
+
+
+def test_a_doubtful_pass_gets_its_cow_when_her_gallery_has_begun(
+    barn, service, call_roll, monkeypatch
+):
+    barn.show("a")
+    monkeypatch.setattr(matching, "STRANGER", 0.0)  # as if she were a little like that cow
+    walk = barn.show("b")
+    call_roll()
+    assert barn.cow_of(walk) is None
+    cow = barn.add("12")
+    photos.enrol_flank(service, cow, flanks_of("b", seed=7)[0], "right")
+    call_roll(after=timedelta(days=2))
+    assert (barn.cow_of(walk), barn.identity(walk)["method"]) == (cow, "roll_call")
+
+
+@sqlite_only
+def test_a_pass_is_not_looked_at_for_ever(barn, service, call_roll):
+    walk = barn.show("black 1")
+    call_roll(after=timedelta(days=15))
+    with service.database.read() as session:
+        assert session.get(Sighting, walk).review_at is None
+
+
+@sqlite_only
+def test_two_records_of_one_coat_are_merged_and_stay_apart_once_that_is_undone(
+    barn, client, service, call_roll
+):
+    cow = barn.cow_of(barn.show("a"))
+    twin = second_record(barn, service, "a", after=NEXT_MILKING)
+    walk = barn.show("a", after=NEXT_MILKING)
+    call_roll()
+    assert [each["id"] for each in barn.herd()] == [barn.cow_of(walk)]
+    (merge,) = client.get("/v1/corrections").json()["items"]
+    client.post(f"/v1/corrections/{merge['id']}/undo").raise_for_status()
+    barn.show("a", after=NEXT_MILKING)
+    call_roll()
+    assert {each["id"] for each in barn.herd()} == {cow, twin}
+
+
+@sqlite_only
+def test_look_alikes_that_have_shared_a_milking_are_not_merged(barn, service, call_roll):
+    barn.show("a")
+    second_record(barn, service, "a", after=timedelta(minutes=10))
+    barn.show("a", after=NEXT_MILKING)
+    call_roll()
+    assert len(barn.herd()) == 2
