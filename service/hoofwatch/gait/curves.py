@@ -18,9 +18,17 @@ def resampled(times: Floats, values: Floats, at: Floats) -> Floats:
     share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
     span = np.diff(times)[before].reshape(share.shape)
     slopes = np.gradient(values, times, axis=0)
-    rise = values[before + 1] - values[before]
-    bend = (1 - share) * (slopes[before] * span - rise) - share * (slopes[before + 1] * span - rise)
-    between: Floats = values[before] + share * rise + share * (1 - share) * bend
+    start, end = values[before], values[before + 1]
+    return cubic(start, end, slopes[before] * span, slopes[before + 1] * span, share)
+
+
+def cubic(
+    start: Floats, end: Floats, start_slope: Floats, end_slope: Floats, share: Floats | float
+) -> Floats:
+    """The point a `share` of the way along a Hermite curve. Slopes are per whole interval."""
+    rise = end - start
+    bend = (1 - share) * (start_slope - rise) - share * (end_slope - rise)
+    between: Floats = start + share * rise + share * (1 - share) * bend
     return between
 
 
