@@ -21,7 +21,8 @@ REACH_ACROSS, REACH_DOWN = 5, 3
 STRIP = 4
 BANDS = 2
 STEP_CHARGE = np.float32(0.004)
-# A frame less like the typical one, outright or beside the rest, shows another cow or too little.
+# A frame is left out of its pass if its likeness to the typical frame is below SAME_WALK, or below
+# this share of the median: it shows another cow, or too little of her.
 SAME_WALK, SAME_WALK_SHARE = 0.4, 0.65
 
 _HEIGHT, _STRIPS = PATTERN_SIZE[1] // BANDS, PATTERN_SIZE[0] // STRIP

@@ -24,7 +24,7 @@ SIDES = ("left", "right")
 STRANGERS_REMEMBERED = 2000  # of each side
 
 _BATCH = 200
-_CLOCK_SLACK = timedelta(seconds=10)  # between hosts; a stranger that is missed does no harm
+_CLOCK_SLACK = timedelta(seconds=10)  # hosts' clocks may differ by this much
 _DESCRIPTORS = select(Flank.id, Flank.cow_id, Flank.descriptor, Flank.descriptor_version).where(
     Flank.cow_id.in_(bindparam("cows", expanding=True)), Flank.side == bindparam("side")
 )
@@ -51,7 +51,7 @@ class Stranger(NamedTuple):
 
 
 class CoatIndex:
-    """One process's shortlists, which follow the database by each cow's gallery revision."""
+    """One process's shortlists. A cow is read again whenever her gallery's revision rises."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -124,7 +124,7 @@ def coats_of(session: Session, cow_ids: Collection[str], side: str) -> dict[str,
 
 
 def _still_strangers(session: Session, strangers: Shortlist, coat: Coat) -> dict[str, Stranger]:
-    """The nearest ones. Any that have been given a cow since are forgotten on the way."""
+    """The nearest strangers. Any that have since been given a cow are dropped from the list."""
     while nearest := strangers.nearest(coat):
         rows = session.execute(_THESE_STRANGERS, {"passes": nearest})
         coats = {

@@ -7,9 +7,10 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.gallery import Flank
+from hoofwatch.store.tables.gallery import Flank, Sighting
+from hoofwatch.store.tables.passes import Pass
 
-LOOSE_FLANKS_LAST = timedelta(days=30)
+LOOSE_FLANKS_LAST = timedelta(days=30)  # a loose flank is one that is in no gallery
 
 _UNCOMMITTED = "gallery changed"
 
@@ -24,6 +25,21 @@ def flank_of(session: Session, pass_id: str) -> Flank | None:
     return session.scalar(select(Flank).filter_by(pass_id=pass_id))
 
 
+def flank_with_id(session: Session, flank_id: str) -> Flank | None:
+    return session.get(Flank, flank_id)
+
+
+def sighting_of(session: Session, pass_id: str) -> tuple[Sighting, str | None] | None:
+    """How a pass got its cow, and that cow's id."""
+    sighting = session.get(Sighting, pass_id)
+    return (sighting, session.get_one(Pass, pass_id).cow_id) if sighting else None
+
+
+def delete_flank(session: Session, flank: Flank) -> None:
+    move_flank(session, flank, None)
+    session.delete(flank)
+
+
 def move_flank(session: Session, flank: Flank, cow_id: str | None) -> None:
     """Put a flank into a cow's gallery, or with None take it out of the one that it is in."""
     for changed in {flank.cow_id, cow_id}:
@@ -35,7 +51,7 @@ def move_flank(session: Session, flank: Flank, cow_id: str | None) -> None:
 
 
 def gallery_changed(session: Session, cow: Cow) -> None:
-    """Have every process read her gallery again. Also needed when she leaves or comes back."""
+    """Make every process read her gallery again. Call it too when she leaves or comes back."""
     cow.gallery_revision = (session.scalar(select(func.max(Cow.gallery_revision))) or 0) + 1
     session.info[_UNCOMMITTED] = True
 

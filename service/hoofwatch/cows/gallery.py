@@ -1,4 +1,4 @@
-"""Searching the stored coats, and teaching them."""
+"""Searches the cows' galleries, and adds pictures to them."""
 
 import statistics
 from collections.abc import Collection, Sequence
@@ -66,7 +66,7 @@ def new_flank(
 
 
 def refresh_descriptors(service: Service) -> None:
-    """Until this has run after an upgrade, searches give the same answers but slowly."""
+    """Remake descriptors that an older release stored. Until then, searches are right but slow."""
     stale = select(Flank).where(
         Flank.cow_id.is_not(None), Flank.descriptor_version.is_distinct_from(VERSION)
     )
@@ -120,7 +120,7 @@ def nearer_to(
 
 
 def _least_useful(flanks: Sequence[Flank]) -> int:
-    """One that is out of season, or else the older of the two that are most alike.
+    """The picture to drop: one that is out of season, or else the older of the two most alike.
 
     So a gallery keeps her different looks: by day and in infrared, clean and dirty.
     """

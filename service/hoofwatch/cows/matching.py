@@ -49,7 +49,7 @@ NOT_HERS = 0.35  # a patterned coat this unlike her gallery is not hers, whateve
 
 @dataclass(frozen=True)
 class Likeness:
-    """Of one coat to the nearest of those that it was compared with, best first."""
+    """How alike one coat is to each of the nearest cows and strangers, best first."""
 
     cows: Mapping[str, float] = field(default_factory=dict)
     strangers: Mapping[str, float] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Roll:
-    """Where the cows and strangers that this coat is compared with have been."""
+    """Which of the candidates are known to have been somewhere else than in this pass."""
 
     elsewhere: Collection[str] = ()  # in other tracks at this moment
     passed: Collection[str] = ()  # at another moment of this milking
@@ -169,5 +169,5 @@ def comes_again(likeness: float, markings: float, rivals: Iterable[float]) -> bo
 
 
 def rules_out(likeness: float, markings: float) -> bool:
-    """A solid coat looks different in every light, so it never does."""
+    """Whether a coat is surely not hers. A solid one looks different in each light: never."""
     return markings >= PATTERNED and likeness < NOT_HERS

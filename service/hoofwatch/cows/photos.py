@@ -29,7 +29,7 @@ _ONE_AT_A_TIME = threading.Lock()  # a photo is tens of megabytes once decoded
 @dataclass(frozen=True)
 class Enrolment:
     flank: Flank
-    resembles: str | None  # another cow with this coat; neither can now be told by it
+    resembles: str | None  # another cow with this coat, so the coat now identifies neither
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,13 @@ class LookUp:
 
 
 def enrol_photo(service: Service, cow_id: str, data: bytes, name: str) -> Enrolment:
-    view = _subject_in(service, data, name)
-    if view is None:
+    if (view := _subject_in(service, data, name)) is None:
         raise InputError(f"{name}: too little of her side shows; {_ADVICE}")
     return enrol_flank(service, cow_id, warp_flank(view), view.direction)
 
 
 def look_up_photo(service: Service, data: bytes, name: str) -> LookUp:
-    view = _subject_in(service, data, name)
-    if view is None:
+    if (view := _subject_in(service, data, name)) is None:
         return LookUp(Verdict(doubt="poor_picture"), {})
     return look_up_flank(service, warp_flank(view), view.direction)
 

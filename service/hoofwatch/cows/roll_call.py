@@ -17,6 +17,7 @@ from hoofwatch.cows.duplicates import merge_if_one
 from hoofwatch.cows.flanks import flank_of
 from hoofwatch.cows.identify import candidates_of, passes_beside, roll_of, share_cow
 from hoofwatch.cows.matching import Verdict, decide, decide_among_missing
+from hoofwatch.cows.retries import next_try
 from hoofwatch.health.refresh import passes_moved
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
@@ -26,9 +27,8 @@ from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagReader
 
-REGULARS_WITHIN = timedelta(days=3)
+REGULARS_WITHIN = timedelta(days=3)  # a regular is a cow that this camera has seen in this time
 MOST_MISSING = 0.15  # of the regulars; with more, the roll has not narrowed the field
-SOONEST_AGAIN, LAST_LOOK = timedelta(hours=20), timedelta(days=14)
 
 
 @dataclass
@@ -56,9 +56,8 @@ def call_rolls(service: Service) -> None:
                 if hour not in absentees:
                     absentees[hour] = _absentees(session, *hour)
                 _look_again(service, session, pass_, flank, absentees[hour])
-            age = now - pass_.observed_at
-            again = flank and sighting.method == "unsure" and age < LAST_LOOK
-            sighting.review_at = now + max(age, SOONEST_AGAIN) if again else None
+            in_doubt = flank and sighting.method == "unsure"
+            sighting.review_at = next_try(pass_.observed_at, now) if in_doubt else None
 
 
 def _absentees(session: Session, camera_id: str | None, at: datetime) -> _Absentees:
@@ -99,5 +98,5 @@ def _look_again(
 
 
 def _has_reader(session: Session, pass_: Pass) -> bool:
-    """Then every cow in the lane has a record, and no pass is a stranger's."""
+    """With a tag reader every cow in the lane has a record, so no pass can be an unknown cow."""
     return session.scalar(select(TagReader.id).filter_by(camera_id=pass_.camera_id)) is not None

@@ -14,6 +14,6 @@ def run(service: Service) -> None:
         with service.database.read() as session:
             needed = session.scalar(select(exists().where(Sighting.review_at <= service.clock())))
         if needed:
-            from hoofwatch.cows.roll_call import call_rolls
+            from hoofwatch.cows.roll_call import call_rolls  # loads OpenCV, so only if needed
 
             call_rolls(service)

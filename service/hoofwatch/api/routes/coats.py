@@ -12,11 +12,9 @@ from hoofwatch.api.conflicts import conflicts_as_409
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.paging import Page
 from hoofwatch.api.problems import found
-from hoofwatch.cows.flanks import gallery_of, move_flank
+from hoofwatch.cows.flanks import delete_flank, flank_with_id, gallery_of, sighting_of
 from hoofwatch.cows.matching import Doubt, Method
 from hoofwatch.store.cows import surviving
-from hoofwatch.store.tables.gallery import Flank, Sighting
-from hoofwatch.store.tables.passes import Pass
 
 CANDIDATES_SHOWN = 5
 
@@ -48,7 +46,7 @@ class Candidate(Reply):
 class Identity(Reply):
     cow_id: str | None
     doubt: Doubt | None
-    """Why the coat did not settle it. With neither a cow nor a doubt, the coat is a new one."""
+    """Why the coat did not say which cow she is. If `cow_id` is null too, the coat is new."""
     candidates: list[Candidate]
 
 
@@ -95,7 +93,7 @@ def list_gallery(service: ServiceDep, cow_id: str) -> Page[FlankReply]:
 )
 def get_flank(service: ServiceDep, flank_id: str) -> Response:
     with service.database.read() as session:
-        picture = found(session.get(Flank, flank_id), "flank").picture
+        picture = found(flank_with_id(session, flank_id), "flank").picture
     return Response(picture, media_type="image/jpeg")
 
 
@@ -103,24 +101,16 @@ def get_flank(service: ServiceDep, flank_id: str) -> Response:
 def forget_flank(service: ServiceDep, flank_id: str) -> None:
     """Takes a picture out of its gallery, such as a photo enrolled for the wrong cow."""
     with service.database.write() as session:
-        flank = found(session.get(Flank, flank_id), "flank")
-        move_flank(session, flank, None)
-        session.delete(flank)
+        delete_flank(session, found(flank_with_id(session, flank_id), "flank"))
 
 
 @router.get("/passes/{pass_id}/identity")
 def get_pass_identity(service: ServiceDep, pass_id: str) -> PassIdentity:
     with service.database.read() as session:
-        sighting = found(session.get(Sighting, pass_id), "pass")
-        return PassIdentity.model_validate(
-            {
-                "cow_id": session.get_one(Pass, pass_id).cow_id,
-                "doubt": sighting.doubt,
-                "candidates": _candidates(session, sighting.candidates),
-                "method": sighting.method,
-                "tag": sighting.tag,
-            }
-        )
+        sighting, cow_id = found(sighting_of(session, pass_id), "pass")
+        candidates = _candidates(session, sighting.candidates)
+        stored = {"doubt": sighting.doubt, "method": sighting.method, "tag": sighting.tag}
+        return PassIdentity.model_validate({"cow_id": cow_id, "candidates": candidates, **stored})
 
 
 def _candidates(session: Session, likeness: Mapping[str, float]) -> list[Candidate]:

@@ -41,17 +41,11 @@ def time_matching(cows: int, seed: int) -> Table:
             times_ms.append(1000 * (time.perf_counter() - start))
             first += next(iter(found.likeness)) == str(number)
     median, slow = np.quantile(times_ms[1:], [0.5, 0.95])
+    times = [f"{median:.1f} ms", f"{slow:.1f} ms", f"{times_ms[0] / 1000:.1f} s"]
     return Table(
         f"A match among {cows:,} simulated cows with {gallery.WALKS_KEPT} pictures each",
         ["Median", "95th percentile", "The first, which reads the gallery", "Right at rank 1"],
-        [
-            [
-                f"{median:.1f} ms",
-                f"{slow:.1f} ms",
-                f"{times_ms[0] / 1000:.1f} s",
-                f"{first / len(times_ms):.1%}",
-            ]
-        ],
+        [[*times, f"{first / len(times_ms):.1%}"]],
     )
 
 

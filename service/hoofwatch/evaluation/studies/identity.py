@@ -1,13 +1,12 @@
 """Radial lines at 1 to 20 sections (Magee's thesis, figure 8.4), against the default descriptor."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hoofwatch.arrays import Floats
 from hoofwatch.coat.descriptor import Coat, describe
 from hoofwatch.coat.elastic import likeness
 from hoofwatch.coat.flank import warp_flank
@@ -34,12 +33,10 @@ class Descriptor:
     distance: Callable[[Any, Any], float]
 
 
-def _radial(sections: int, view: View) -> Floats:
-    return radial_lines(view.bgr, view.landmarks, sections)
-
-
-def _euclidean(one: Floats, other: Floats) -> float:
-    return float(np.linalg.norm(one - other))
+def _radial(sections: int) -> Descriptor:
+    return Descriptor(
+        lambda view: radial_lines(view.bgr, view.landmarks, sections).ravel(), math.dist
+    )
 
 
 def _coat_distance(one: Coat, other: Coat) -> float:
@@ -53,29 +50,20 @@ DEFAULT = Descriptor(lambda view: describe(warp_flank(view)), _coat_distance)
 def run(stills: Sequence[Still], seed: int) -> Findings:
     rng = np.random.default_rng(seed)
     relit = {id(still): _relit(still.view, rng) for still in stills if still.view}
-    methods = [*(Descriptor(partial(_radial, n), _euclidean) for n in SECTIONS), DEFAULT]
+    methods = [*map(_radial, SECTIONS), DEFAULT]
     right, ratio = np.array([_rank(method, stills, {}) for method in methods]).T
     right_relit = np.array([_rank(method, stills, relit)[0] for method in methods])
+    names = [*(f"Radial, {n}" for n in SECTIONS), "Default"]
+    published = zip(names, [*THESIS_RIGHT, None], [*THESIS_RATIO, None], strict=True)
     rows = [
-        [name, beside(right[at], published), beside(ratio[at], lead, 2), f"{right_relit[at]:.1f}"]
-        for at, (name, published, lead) in enumerate(
-            zip(
-                [*(f"Radial, {n}" for n in SECTIONS), "Default"],
-                [*THESIS_RIGHT, None],
-                [*THESIS_RATIO, None],
-                strict=True,
-            )
-        )
+        [name, beside(right[at], share), beside(ratio[at], lead, 2), f"{right_relit[at]:.1f}"]
+        for at, (name, share, lead) in enumerate(published)
     ]
+    columns = ["Right, %", "Second distance / first", "Right in simulated light, %"]
     table = Table(
         f"Right at rank 1: {len(stills)} real stills of {len({s.cow for s in stills})} cows, "
         "one enrolled for each (thesis in brackets)",
-        [
-            "Descriptor, sections",
-            "Right, %",
-            "Second distance / first",
-            "Right in simulated light, %",
-        ],
+        ["Descriptor, sections", *columns],
         rows,
     )
     plot, (plain, changed) = panels(["As photographed", "Probes in simulated light"])
