@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Literal
 
 FEWEST_COWS = 15
-HERD_SHIFT = 1.2  # in the middle cow's log-odds; a whole mobility score is about 3
-SURE, LIKELY = 3.8, 2.0  # a sign test's z. The first is high as it is tried after every pass
+HERD_SHIFT = 1.2  # the median cow's rise in log-odds that counts; one mobility score is about 3
+SURE, LIKELY = 3.8, 2.0  # z values of a sign test; SURE is high because every pass repeats the test
 
 PASSES_TO_LEARN_VIEW = 15
 PASSES_TO_JUDGE_VIEW = 9
 LEAST_MOVE = (0.2, 0.05, 2.5)  # in the logarithm of her size, in picture heights, in degrees
 
 Viewpoint = Sequence[float]  # back length, ground height and tilt, as in `pipeline.finished`
-UsualView = Sequence[Sequence[float]]  # for each of those, its middle and how far it may stray
+UsualView = Sequence[Sequence[float]]  # for each of those, its median and how far it may stray
 
 
 def herd_verdict(rises: Sequence[float]) -> Literal["shifted", "usual", "unsure"]:
@@ -23,12 +23,12 @@ def herd_verdict(rises: Sequence[float]) -> Literal["shifted", "usual", "unsure"
         return "unsure"
     middle = statistics.median(rises)
     if abs(middle) >= HERD_SHIFT:
-        return "shifted" if abs(_lean(rises, 0)) >= SURE else "unsure"
-    within = _lean(rises, HERD_SHIFT) <= -LIKELY and _lean(rises, -HERD_SHIFT) >= LIKELY
+        return "shifted" if abs(_sign_test(rises, 0)) >= SURE else "unsure"
+    within = min(-_sign_test(rises, HERD_SHIFT), _sign_test(rises, -HERD_SHIFT)) >= LIKELY
     return "usual" if within else "unsure"
 
 
-def _lean(values: Sequence[float], middle: float) -> float:
+def _sign_test(values: Sequence[float], middle: float) -> float:
     """The sign test's z for values lying above `middle`."""
     return sum((value > middle) - (value < middle) for value in values) / math.sqrt(len(values))
 

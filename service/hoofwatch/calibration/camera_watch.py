@@ -24,12 +24,12 @@ from hoofwatch.store.tables.calibrations import CameraView, Hold
 from hoofwatch.store.tables.passes import Pass
 
 MOST_PASSES_COMPARED = 400
-SETTLES_IN = timedelta(days=5)  # a shift that was accepted, until it is in every cow's own passes
+SETTLES_IN = timedelta(days=5)  # until an accepted herd shift is part of every cow's usual level
 LONGEST_MODEL_TRIAL = timedelta(days=1)  # for a herd too small to give a verdict
 
 
 def watch_camera(service: Service, session: Session, pass_: Pass) -> None:
-    """Starts or ends holds on its camera."""
+    """Starts or ends holds on the camera of a pass that has just been stored."""
     camera_id = pass_.camera_id
     if camera_id is None:
         return
@@ -104,7 +104,7 @@ def _watch_herd(service: Service, session: Session, camera_id: str, at: datetime
 def _judge_model(
     service: Service, session: Session, trial: Hold, verdict: str, *, explained: bool
 ) -> None:
-    """While the herd is `explained` by a shift from before the trial, that hold covers both."""
+    """Ends a new model's trial. `explained`: an earlier herd shift already holds these passes."""
     if verdict == "usual" or explained:
         release(service, session, trial)
     elif verdict == "shifted":
@@ -113,7 +113,7 @@ def _judge_model(
 
 
 def _rises(session: Session, camera_id: str, since: datetime, until: datetime) -> list[float]:
-    """One for each cow, however often she came by."""
+    """The rises of the passes in a period: one for each cow, however often she came by."""
     rows = session.execute(
         select(Pass.cow_id, Pass.rise)
         .where(Pass.camera_id == camera_id, Pass.observed_at >= since, Pass.observed_at < until)
@@ -125,7 +125,7 @@ def _rises(session: Session, camera_id: str, since: datetime, until: datetime) -
 
 
 def _is_known_shift(session: Session, camera_id: str, start: datetime, at: datetime) -> bool:
-    """It is held already, or is the tail of one that a person accepted as real."""
+    """Whether this shift is already on hold, or a person has lately accepted it as real."""
     return any(
         hold.cause == HERD_SHIFT and (hold.released_at or is_held([hold], at)) and hold.since <= at
         for hold in holds_from(session, camera_id, start - SETTLES_IN)

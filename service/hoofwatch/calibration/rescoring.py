@@ -1,4 +1,4 @@
-"""Puts a camera's calibration into force on its passes."""
+"""Applies a camera's calibration to its stored passes."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -28,7 +28,7 @@ def curve_of(calibration: CameraCalibration | None) -> Calibration | None:
 def score_columns(
     raw: Sequence[Sequence[float]], calibration: CameraCalibration | None
 ) -> list[dict[str, Any]]:
-    """What each of some scored passes reports, from the scorer's own probabilities."""
+    """The score columns of each pass, from its uncalibrated probabilities."""
     curve = curve_of(calibration)
     probabilities = curve.apply_all(np.array(raw)) if curve else np.array(raw)
     lameness = at_least(probabilities)[:, LAME_FROM - 1]
@@ -38,13 +38,13 @@ def score_columns(
 
 
 def standing_columns(model_version: str, calibration: CameraCalibration | None) -> dict[str, Any]:
-    """A calibration is the best guess for another model's scores too, but no vet has checked it."""
+    """A pass is provisional unless the calibration was fitted to the model that scored it."""
     checked = calibration and calibration.parameters and calibration.model_version == model_version
     return {"calibration_version": calibration and calibration.version, "provisional": not checked}
 
 
 def rescore(service: Service, session: Session, calibration: CameraCalibration) -> list[Changed]:
-    """Make it the camera's active calibration. The caller passes the result to `scores_changed`."""
+    """Activates a calibration and rescores recent passes. Returns them, for `scores_changed`."""
     if former := active_calibration(session, calibration.camera_id):
         former.active = False
     calibration.active, calibration.activated_at = True, service.clock()

@@ -17,7 +17,7 @@ from hoofwatch.gait.mobility import LAME_FROM, SCORES, from_log_odds, mobility_s
 
 MIN_SCORES = 10
 # Prior standard deviations: the shift, the log of the stretch, and each boundary's own offset.
-_LEEWAY = np.array([3.0, 0.4, 0.7, 0.7, 0.7])
+_PRIOR_SD = np.array([3.0, 0.4, 0.7, 0.7, 0.7])
 
 Probabilities = Sequence[Sequence[float]] | Floats  # (passes, 4)
 
@@ -62,16 +62,16 @@ def fit_calibration(probabilities: Probabilities, scores: Sequence[int] | Ints) 
     centre = log_odds.mean()
 
     def line(steps: Floats) -> tuple[float, Floats]:
-        shift, stretch, *own = steps * _LEEWAY
+        shift, stretch, *own = steps * _PRIOR_SD
         return np.exp(stretch), (1 - np.exp(stretch)) * centre + shift + np.array(own)
 
-    def surprise(steps: Floats) -> float:
+    def cost(steps: Floats) -> float:
         slope, offsets = line(steps)
         chances = from_log_odds(slope * log_odds + offsets)[np.arange(len(scores)), scores]
         return float(steps @ steps / 2 - np.log(chances + 1e-9).sum())
 
-    start = np.array([(-1 - centre) / _LEEWAY[0], 0, 0, 0, 0])
-    slope, offsets = line(minimize(surprise, start, method="L-BFGS-B", bounds=[(-9, 9)] * 5).x)
+    start = np.array([(-1 - centre) / _PRIOR_SD[0], 0, 0, 0, 0])
+    slope, offsets = line(minimize(cost, start, method="L-BFGS-B", bounds=[(-9, 9)] * 5).x)
     return Calibration(slope=slope, offsets=tuple(offsets))
 
 
@@ -89,9 +89,8 @@ def held_out_probabilities(
     for fold in set(folds):
         others = folds != fold
         if others.sum() >= MIN_SCORES and len(set(truth[others])) > 1:
-            after[~others] = fit_calibration(before[others], truth[others]).apply_all(
-                before[~others]
-            )
+            calibration = fit_calibration(before[others], truth[others])
+            after[~others] = calibration.apply_all(before[~others])
     return after
 
 

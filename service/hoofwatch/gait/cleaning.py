@@ -20,7 +20,7 @@ def clean(walk: Walk) -> Walk:
 
 
 def clean_with_phases(walk: Walk) -> tuple[Walk, Floats]:
-    """Also gives the rough phases that were found in telling the legs apart."""
+    """The mended walk, and each frame's rough phase in strides, from `legs.sort_legs`."""
     scale = float(np.median(skeleton.back_length(walk.keypoints)))
     # The median of the carriage points follows a panning camera and ignores a stray point.
     carriage = walk.keypoints[:, skeleton.CARRIAGE]

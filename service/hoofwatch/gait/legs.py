@@ -16,7 +16,7 @@ PHASES = 16
 HIND_LEAD = 0.21  # of a stride
 BRISK_STRIDE_S = 1.0  # the first guess at her pace; slower strides cost nothing
 TOLERANCE = 0.35  # of a pair's usual spread
-WILD_FRAME_COST = 4.5
+WILD_FRAME_COST = 4.5  # the most that one frame can cost, so that a spike decides nothing
 SHORT_STEP = 0.5  # the share of the usual cost for feet that part too little, as a hobbler's do
 # Exchanging is cheap in a track whose feet often leap into each other's places, and dear otherwise.
 EXCHANGE_COSTS = (6.0, 2.0)

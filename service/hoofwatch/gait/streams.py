@@ -20,19 +20,14 @@ SOUND, LAME = 0, 1
 ARCH_WEIGHT = 3.0  # cows differ about three times as much in head height as in arch
 
 
-def head_height(poses: Floats) -> Floats:
-    """Height of the head above the withers, in back lengths; negative for most cows."""
-    head_y = poses[:, [skeleton.POLL, skeleton.NOSE], 1].mean(axis=1)
-    height: Floats = poses[:, skeleton.WITHERS, 1] - head_y
-    return height
-
-
 def stream_vectors(poses: Floats) -> tuple[Floats, Floats, Floats]:
     """What each stream sees of right-facing poses (samples, 17, 2) in the body's frame."""
+    head_y = poses[:, [skeleton.POLL, skeleton.NOSE], 1].mean(axis=1)
+    head_height = poses[:, skeleton.WITHERS, 1] - head_y
     return (
         poses[:, skeleton.FRONT_LEGS].reshape(len(poses), -1),
         poses[:, skeleton.REAR_LEGS].reshape(len(poses), -1),
-        np.stack([ARCH_WEIGHT * skeleton.back_arch(poses), head_height(poses)], axis=1),
+        np.stack([ARCH_WEIGHT * skeleton.back_arch(poses), head_height], axis=1),
     )
 
 

@@ -20,7 +20,9 @@ SAMPLES_PER_STRIDE = 36
 MIN_FRAMES = 10
 MIN_STEPS = 5  # whole intervals between passing feet, which any 1.75 strides contain
 MIN_FRAMES_PER_STRIDE = 5
-MAX_MENDING = 0.14  # of her widest spreads; real tracks need a fifth of this, and noise twice it
+# How far cleaning may move her feet, as a share of her widest step. Real tracks need a fifth of
+# this, and pure noise twice it.
+MAX_MENDING = 0.14
 PAUSE = 2.8  # a step that lasts this many times her usual one is a halt
 LONGEST_GAP = 0.4  # of a stride; a longer loss of frames ends a stretch
 TROT = 0.5  # correlation of the pairs' widths, which open in turn at a walk and together at a trot

@@ -54,16 +54,10 @@ def view_sample_of(finished: FinishedPass) -> ViewSample:
 
 def check_view(status: CameraStatus) -> list[Check]:
     if status.detail or not (status.width and status.fps) or status.light is None:
-        advice = "Check the address, the password and the cable."
+        verdict: Verdict = "poor" if status.detail else "unknown"
         found = status.detail or "no frames yet"
-        return [
-            Check(
-                name="picture",
-                verdict="poor" if status.detail else "unknown",
-                found=found,
-                advice=advice,
-            )
-        ]
+        advice = "Check the address, the password and the cable."
+        return [Check(name="picture", verdict=verdict, found=found, advice=advice)]
     checks = [
         Check.of(
             "picture",
@@ -86,10 +80,8 @@ def check_view(status: CameraStatus) -> list[Check]:
     ]
     if not status.sightings:
         advice = "Walk a cow past the camera."
-        return [
-            *checks,
-            Check(name="cows", verdict="unknown", found="none seen yet", advice=advice),
-        ]
+        unseen = Check(name="cows", verdict="unknown", found="none seen yet", advice=advice)
+        return [*checks, unseen]
     return checks + _check_cows(status.sightings, status.width)
 
 

@@ -16,7 +16,7 @@ from hoofwatch.shape import skeleton
 
 FPS = 30
 INDIVIDUALITY = 0.6  # as a share of the variation among real cows of one score
-SEVERITIES = (-0.4, 1.1, 2.3, 3.8)  # the first try for each score, on the scale of real scores
+SEVERITIES = (-0.4, 1.1, 2.3, 3.8)  # for each mobility score, the severity that is tried first
 TRIES = 8
 SURE = (0.7, 0.5, 0.5, 0.6)  # the probability of each wanted score at which to stop trying
 CREEP = 0.45  # a hoof that moves slower than this share of her speed is planted

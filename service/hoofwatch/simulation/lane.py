@@ -18,11 +18,12 @@ from hoofwatch.shape import skeleton, topology
 from hoofwatch.simulation import scenery
 from hoofwatch.simulation.cow import CowPainter
 from hoofwatch.simulation.walkers import Walker
-from hoofwatch.tracking.track import TrackedFrame
+from hoofwatch.tracking.track import Direction, TrackedFrame
 
 _FLOOR_HEIGHT = 0.74  # of the picture, from its top
 _CAMERA_DISTANCE = 9.0  # back lengths
 _SHAKE = 0.012  # of the picture's width
+_SWAY_RATES = np.array([[1.3, 5.1], [1.9, 6.3], [0.9, 4.3]])  # radians a second: across, down, tilt
 _PERSON_PERIOD_S, _PERSON_SPEED = 23.0, 1.2
 _QUIET_END_S = 1.0
 
@@ -57,18 +58,10 @@ class Shot:
         for walker, shape in self.cows:
             keypoints = shape[topology.JOINTS]
             rightwards = keypoints[skeleton.WITHERS, 0] > keypoints[skeleton.SACRUM, 0]
-            yield (
-                walker,
-                TrackedFrame(
-                    self.frame.index,
-                    self.frame.time_s,
-                    topology.outline_of(shape),
-                    keypoints if rightwards else keypoints[skeleton.OTHER_SIDE],
-                    "right" if rightwards else "left",
-                    fault=None,
-                    lame_share=0.0,
-                ),
-            )
+            named = keypoints if rightwards else keypoints[skeleton.OTHER_SIDE]
+            way: Direction = "right" if rightwards else "left"
+            at, outline = self.frame, topology.outline_of(shape)
+            yield walker, TrackedFrame(at.index, at.time_s, outline, named, way, None, 0.0)
 
 
 class Camera:
@@ -138,11 +131,7 @@ class Camera:
         """From the square-on picture to the camera's."""
         scene = self._scene
         centre = np.divide(scene.size, 2)
-        sway = (
-            np.sin(time_s * np.array([[1.3, 5.1], [1.9, 6.3], [0.9, 4.3]]))
-            @ (1, 0.3)
-            * scene.handheld
-        )
+        sway = np.sin(time_s * _SWAY_RATES) @ (1, 0.3) * scene.handheld
         tilt, yaw = np.radians([scene.tilt_deg + sway[2], scene.yaw_deg])
         from_centre, to_centre, turn = np.eye(3), np.eye(3), np.eye(3)
         from_centre[:2, 2], to_centre[:2, 2] = -centre, centre + sway[:2] * _SHAKE * scene.size[0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 
 from hoofwatch.errors import InputError
 from hoofwatch.gait.keypoint_file import read_walk
@@ -30,7 +31,7 @@ class Entry:
     hobbles: bool = False
 
 
-def drawn_entries(models: Path, rng: np.random.Generator, group: int = 10) -> Iterator[Entry]:
+def drawn_entries(models: Path, rng: Generator, group: int = 10) -> Iterator[Entry]:
     """Endless drawn walks, named for their mobility. The lamest of each group come last."""
     numbers = itertools.count(1)
     while True:
@@ -50,7 +51,7 @@ def read_entries(folder: Path) -> list[Entry]:
 
 
 def single_file(
-    entries: Iterable[Entry], model: ShapeModel, scene: Scene, rng: np.random.Generator
+    entries: Iterable[Entry], model: ShapeModel, scene: Scene, rng: Generator
 ) -> Iterator[Walker]:
     """One cow at a time, each simply walking."""
     start_s = _FIRST_S
@@ -61,7 +62,7 @@ def single_file(
 
 
 def busy_lane(
-    entries: Iterable[Entry], model: ShapeModel, scene: Scene, rng: np.random.Generator
+    entries: Iterable[Entry], model: ShapeModel, scene: Scene, rng: Generator
 ) -> Iterator[Walker]:
     """Cows alone, nose to tail and overlapping; some pause, run or turn back; a tenth are black."""
     ahead: list[Walker] = []
@@ -83,12 +84,7 @@ def busy_lane(
 
 
 def _walker(
-    entry: Entry,
-    number: int,
-    antic: Antic,
-    model: ShapeModel,
-    scene: Scene,
-    rng: np.random.Generator,
+    entry: Entry, number: int, antic: Antic, model: ShapeModel, scene: Scene, rng: Generator
 ) -> Walker:
     try:
         shapes = crossing(entry.walk, model.draw_build(rng), scene.width, antic)

@@ -108,7 +108,6 @@ def _with_antic(shapes: Floats, along: Floats, antic: Antic) -> Floats:
         squeezes = np.sign(cosines) * np.maximum(np.abs(cosines), 0.35)
         pivot = np.array([along[middle], 0])
         turn = (shapes[middle] - pivot) * np.stack([squeezes, squeezes**0], axis=1)[:, None]
-        return np.concatenate(
-            [shapes[:middle], turn + pivot, (shapes[middle:] - pivot) * (-1, 1) + pivot]
-        )
+        back = (shapes[middle:] - pivot) * (-1, 1)
+        return np.concatenate([shapes[:middle], turn + pivot, back + pivot])
     return shapes

@@ -1,4 +1,4 @@
-"""Questions about passes."""
+"""Queries on passes, and the fields of a pass that the API shows."""
 
 import statistics
 from collections import Counter
@@ -19,7 +19,7 @@ from hoofwatch.store.tables.passes import Pass
 
 IS_SCORED: ColumnElement[bool] = Pass.mobility_score.is_not(None)
 COUNTS: ColumnElement[bool] = and_(IS_SCORED, Pass.moves_state, ~Pass.held)
-"""True of the passes that a cow's state is made from."""
+"""Selects the passes that count towards a cow's health state."""
 _BATCH = 5000  # below either database's limit on a statement's parameters
 
 _Row = TypeVar("_Row", Pass, Flank)
@@ -27,7 +27,10 @@ _Row = TypeVar("_Row", Pass, Flank)
 Changed = tuple[str, str | None, datetime]  # a pass's id, cow and time
 CHANGED = (Pass.id, Pass.cow_id, Pass.observed_at)
 
-OWN_PASSES, FEWEST_OWN_PASSES = 6, 3  # of hers, to compare a pass with
+OWN_PASSES, FEWEST_OWN_PASSES = (
+    6,
+    3,
+)  # how many of a cow's earlier passes a new one is compared with
 OWN_PASSES_WITHIN = timedelta(days=45)
 
 _PUBLIC = (
@@ -36,6 +39,10 @@ _PUBLIC = (
     *("score_probabilities", "mobility_score", "lameness_probability", "provisional"),
     *("moves_state", "held", "model_version", "calibration_version"),
 )
+
+
+def find_pass(session: Session, pass_id: str) -> Pass | None:
+    return session.get(Pass, pass_id)
 
 
 def describe_pass(pass_: Pass) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def describe_pass(pass_: Pass) -> dict[str, Any]:
 
 
 def rise_of(session: Session, pass_: Pass, zone: tzinfo) -> float | None:
-    """How much worse she walked than in earlier milkings, by this camera on the same scale."""
+    """This pass's log-odds of lameness, less the cow's median on this camera and calibration."""
     if not (pass_.cow_id and pass_.score_probabilities):
         return None
     start, _ = half_day(pass_.observed_at, zone)

@@ -69,7 +69,7 @@ def _lesson(scored: ScoredWalk, rng: np.random.Generator) -> Lesson | None:
 
 
 def _examples(lessons: Sequence[Lesson], models: GaitModels) -> Examples:
-    """A cow's evidence comes from HMMs without her own counts, as a new cow's would."""
+    """Each cow is judged by HMMs fitted without her own walks, as a new cow would be."""
     cows = sorted({lesson.cow for lesson in lessons})
     sound = _without_each(cows, [each for each in lessons if not each.mobility], models, SOUND)
     lame = _without_each(cows, [each for each in lessons if each.mobility], models, LAME)

@@ -9,8 +9,7 @@ from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.store.passes import describe_pass, page_of_passes
-from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.passes import describe_pass, find_pass, page_of_passes
 
 router = APIRouter(tags=["passes"])
 
@@ -29,18 +28,18 @@ class PassReply(Reply):
     reason: str | None
     """Why it was not scored."""
     score_probabilities: list[float] | None
-    """Of mobility 0 to 3, after the camera's calibration."""
+    """The probabilities of mobility scores 0 to 3, after the camera's calibration."""
     mobility_score: int | None
     lameness_probability: float | None
     provisional: bool
-    """No vet has calibrated the camera."""
+    """True until a vet's scores have calibrated the camera."""
     traits: dict[str, float | None]
     drivers: list[str]
     """The traits that raised the score most, strongest first."""
     moves_state: bool
-    """It has both a camera and a true time, so it counts towards her health."""
+    """True if the pass has a known camera and time, and so can change the cow's health state."""
     held: bool
-    """It falls in a hold on its camera, and so does not count for now."""
+    """True while the camera is on hold. A held pass does not change the cow's health state."""
     model_version: str
     calibration_version: int | None
     picture_url: str | None
@@ -69,4 +68,4 @@ def list_passes(
 @router.get("/passes/{pass_id}")
 def get_pass(service: ServiceDep, pass_id: str) -> PassReply:
     with service.database.read() as session:
-        return PassReply(**describe_pass(found(session.get(Pass, pass_id), "pass")))
+        return PassReply(**describe_pass(found(find_pass(session, pass_id), "pass")))

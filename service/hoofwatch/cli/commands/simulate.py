@@ -55,11 +55,8 @@ def simulate(
     from hoofwatch.simulation.lane import Scene
     from hoofwatch.simulation.recording import record, write_truth
 
-    asked, folder, rng = (
-        set(conditions or ()),
-        models or SHIPPED_MODELS,
-        np.random.default_rng(seed),
-    )
+    asked, folder = set(conditions or ()), models or SHIPPED_MODELS
+    rng = np.random.default_rng(seed)
     scene = Scene(
         seed=seed,
         size=(2 * round(height * 8 / 9), 2 * (height // 2)),

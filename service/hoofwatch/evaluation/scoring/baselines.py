@@ -97,9 +97,8 @@ def in_real_time(strides: Strides) -> list[Stretch]:
     for stretch in strides.stretches:
         samples = np.arange(len(stretch.phases), dtype=float)
         at = np.arange(0, samples[-1], step)
-        stretches.append(
-            Stretch(*(resampled(samples, v, at) for v in (stretch.poses, stretch.phases)))
-        )
+        poses, phases = (resampled(samples, each, at) for each in (stretch.poses, stretch.phases))
+        stretches.append(Stretch(poses, phases))
     return stretches
 
 

@@ -23,7 +23,7 @@ class Pass(Base):
     cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"))
     source: Mapped[str]
     observed_at: Mapped[datetime]
-    moves_state: Mapped[bool]  # only a pass with both a camera and a true time does
+    moves_state: Mapped[bool]  # it has a known camera and time, so it can change a cow's state
     held: Mapped[bool] = mapped_column(default=False)  # it falls in one of its camera's holds
     vouched: Mapped[bool] = mapped_column(default=False)  # a person said which cow it is
     start_s: Mapped[float]
@@ -36,7 +36,7 @@ class Pass(Base):
     mobility_score: Mapped[int | None]
     lameness_probability: Mapped[float | None]
     provisional: Mapped[bool] = mapped_column(default=True)
-    rise: Mapped[float | None]  # over her own recent passes; a herd shift is judged from these
+    rise: Mapped[float | None]  # see `store.passes.rise_of`; used to notice a herd shift
     traits: Mapped[dict[str, float]]
     drivers: Mapped[list[str]] = mapped_column(default=list)
     viewpoint: Mapped[list[float] | None] = mapped_column(JSON(none_as_null=True))
