@@ -35,7 +35,8 @@ _MARGIN = MAP_SIZE[0] // 8
 class Searcher:
     """The tables that every cow's search shares."""
 
-    def __init__(self, shape: ShapeModel, gait: GaitModels, cues: Cues) -> None:
+    def __init__(self, shape: ShapeModel, gait: GaitModels, cues: Cues | None = None) -> None:
+        cues = cues or Cues()
         self.model, self.cues = shape, cues
         self.probes = build_probes(shape, 1.0 if cues.cow_map else _EDGES_ALONE_GAIN)
         # Probes move almost linearly with the build, so any build's can be had without posing it.
