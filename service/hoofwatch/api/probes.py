@@ -4,11 +4,10 @@ from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST
-from sqlalchemy import select
 
 from hoofwatch.api.auth import READ
 from hoofwatch.api.fields import Reply, ServiceDep
-from hoofwatch.store.tables.keys import Key
+from hoofwatch.store.keys import all_keys
 from hoofwatch.upkeep.metrics import exposition
 
 router = APIRouter(tags=["system"])
@@ -30,7 +29,7 @@ def check_ready(service: ServiceDep) -> Healthy:
     if service.stopping.is_set():
         raise HTTPException(503, "The service is stopping.")
     with service.database.read() as session:
-        session.execute(select(Key.id).limit(1))
+        all_keys(session)
     return Healthy()
 
 

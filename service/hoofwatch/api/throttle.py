@@ -18,7 +18,7 @@ class _Record:
 
 
 class Throttle:
-    """Counts different wrong keys, so a script that repeats a revoked one locks nobody out."""
+    """Counts only distinct wrong keys, so a script that repeats a revoked one locks nobody out."""
 
     def __init__(self, seconds: Callable[[], float] = time.monotonic) -> None:
         self._seconds = seconds

@@ -6,7 +6,7 @@ from typing import Literal
 
 from hoofwatch.dates import DateOrder, date_order, parse_date
 from hoofwatch.errors import InputError
-from hoofwatch.herd.animals import parse_cow_number
+from hoofwatch.herd.animals import NUMBER_HEADINGS, parse_cow_number
 from hoofwatch.spreadsheet import Row, Table, parse_number, plain, read_table
 
 Scale = Literal["mobility", "sprecher"]
@@ -20,10 +20,7 @@ SCALE_HEADINGS: dict[Scale, tuple[str, ...]] = {
     "sprecher": ("Sprecher score", "Sprecher", "score 1-5", "locomotion 1-5"),
 }
 COLUMNS = {
-    "number": (
-        *("number", "cow number", "cow no", "cow", "cow id", "animal number", "animal no"),
-        *("animal", "animal id", "line number", "line no", "freeze brand", "no", "id"),
-    ),
+    "number": NUMBER_HEADINGS,
     "score": (
         "mobility score",
         *(heading for headings in SCALE_HEADINGS.values() for heading in headings),

@@ -11,6 +11,7 @@ from hoofwatch.dates import DateOrder, date_order, parse_date
 from hoofwatch.herd.animals import (
     GONE,
     MAX_TEXT,
+    NUMBER_HEADINGS,
     Status,
     looks_like_tag,
     parse_cow_number,
@@ -20,11 +21,7 @@ from hoofwatch.spreadsheet import Row, Table, plain, read_table
 
 _EAR_TAG = ("ear tag", "ear tag number", "tag number", "tag no", "tag id")  # printed or electronic
 COLUMNS = {
-    "number": (
-        *("number", "cow number", "cow no", "cow nr", "animal number", "animal no", "line number"),
-        *("line no", "management number", "farm number", "freeze brand", "cow id", "animal id"),
-        *("id", "cow", "animal", "no", "nr", "visual id", "vid", *_EAR_TAG, "tag"),
-    ),
+    "number": (*NUMBER_HEADINGS, *_EAR_TAG, "tag"),
     "tag": (
         *("eid", "eid tag", "eid number", "electronic id", "electronic tag", "rfid", "rfid tag"),
         *("rfid number", "iso", "iso tag", "iso number", "transponder", "tag", *_EAR_TAG),

@@ -72,7 +72,7 @@ def plan_import(animals: Sequence[Animal], herd: Sequence[Known]) -> Plan:
 def _news(animal: Animal, cow: Known | None) -> dict[str, Any]:
     listed = {name: value for name in DETAILS if (value := getattr(animal, name)) is not None}
     if cow and cow.gone and (animal.status == "left" or (animal.event_on and not animal.gone)):
-        listed.pop("status", None)  # neither a vaguer word nor an old event brings news
+        listed.pop("status", None)  # she stays sold or dead: a vaguer word or old event is no news
     return {name: value for name, value in listed.items() if not cow or getattr(cow, name) != value}
 
 

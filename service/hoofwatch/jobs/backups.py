@@ -32,7 +32,7 @@ def run(service: Service) -> None:
 
 def back_up_if_due(service: Service) -> None:
     with service.database.read() as session:
-        if not holds_a_farm(session):  # or a start on the wrong database would push out good ones
+        if not holds_a_farm(session):  # backups of an empty database must not replace good ones
             return
     failure = None
     try:

@@ -14,7 +14,7 @@ from hoofwatch.store.tables.sources import Lease
 
 BEAT_EVERY_S = 3.0
 ABANDONED_AFTER_S = 12.0
-_LONGEST_BLINK_S = 4.0
+_LONGEST_GAP_S = 4.0  # between two looks; after a longer one, watching starts afresh
 _BEATS = 2**30
 
 
@@ -30,7 +30,7 @@ class Leases:
         """Renews this worker's leases and returns their subjects."""
         now_s = self._clock()
         # While we could not reach the database, the holders may not have been able to either.
-        before = self._watched if now_s - self._looked_s <= _LONGEST_BLINK_S else {}
+        before = self._watched if now_s - self._looked_s <= _LONGEST_GAP_S else {}
         self._looked_s, self._watched = now_s, {}
         beating = now_s - self._beaten_s >= BEAT_EVERY_S
         self._beaten_s = now_s if beating else self._beaten_s

@@ -1,4 +1,4 @@
-"""A worker's name for its leases, which it gets back after a restart, so it need not wait."""
+"""A lasting name for each worker, so that it takes its leases back at once after a restart."""
 
 import fcntl
 import itertools

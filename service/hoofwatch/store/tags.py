@@ -1,4 +1,4 @@
-"""Tag reads, and conflicts between a tag and a coat."""
+"""Tag readers, their reads, and conflicts between a tag and a coat."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -6,7 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.store.cows import HerdConflictError
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.problems import raise_problem, resolve_problem
+from hoofwatch.store.tables.gallery import Sighting
+from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagRead, TagReader
 
 TAG_CONFLICT = "tag_conflict"
@@ -53,7 +57,7 @@ def add_reads(
 
 
 def note_reader(session: Session, reader: TagReader, fault: str | None, now: datetime) -> None:
-    """One worker's report. The reader is offline once no worker has had it open for a while."""
+    """Takes one host's word on a reader, which is offline once no host has opened it lately."""
     if fault is None:
         reader.connected_at, reader.fault = now, None
         resolve_problem(session, READER_OFFLINE, reader.id, now)
@@ -77,3 +81,39 @@ def drop_reads(session: Session, received_before: datetime) -> None:
 def settle_conflicts(session: Session, cow_id: str, now: datetime) -> None:
     """Close the alert that this cow's coat was seen with another's tag."""
     resolve_problem(session, TAG_CONFLICT, cow_id, now)
+
+
+def set_source(session: Session, reader: TagReader, source: str, baud: int, now: datetime) -> None:
+    others = select(TagReader).where(TagReader.source == source, TagReader.id != reader.id)
+    if other := session.scalar(others):
+        raise HerdConflictError(f"Tag reader {other.id} already uses that source.")
+    reader.source, reader.baud, reader.connected_at = source, baud, now
+
+
+def page_of_readers(session: Session, paging: Paging) -> tuple[list[TagReader], str | None]:
+    return paging.fetch(session, select(TagReader), TagReader.id)
+
+
+def page_of_reads(
+    session: Session, paging: Paging, period: Period, tag: str | None
+) -> tuple[list[TagRead], str | None]:
+    """Newest first."""
+    query = select(TagRead).where(*period.covers(TagRead.read_at))
+    query = query.filter_by(tag=tag) if tag else query
+    return paging.fetch(session, query, TagRead.read_at, TagRead.id, descending=True)
+
+
+def page_of_conflicts(
+    session: Session, paging: Paging, period: Period
+) -> tuple[list[tuple[str, datetime, str, str]], str | None]:
+    """Each conflict's pass, time, tag and disputed cow, newest first."""
+    query = (
+        select(Sighting.pass_id, Pass.observed_at, Sighting.tag, Sighting.disputed_cow_id)
+        .join(Pass, Pass.id == Sighting.pass_id)
+        .where(Sighting.method == "conflict", *period.covers(Pass.observed_at))
+    )
+    return paging.fetch(session, query, Pass.observed_at, Pass.id, descending=True)
+
+
+def find_reader(session: Session, reader_id: str) -> TagReader | None:
+    return session.get(TagReader, reader_id)

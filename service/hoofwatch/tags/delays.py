@@ -19,14 +19,14 @@ SPREADS_S = (0.5, 1.0, 2.0, 4.0)
 READ_SHARE = 0.85  # of passes; the rest are missed
 STRAY_READ_EVERY_S = 200.0  # in a busy lane, a read whose pass the camera missed
 OUT_OF_TURN, OUT_OF_TURN_S = 0.15, 3.0  # the weight and spread of reads of cows that overtake
-SURE_PAIR, STILL_A_PAIR = 0.95, 0.8
+SURE_PAIR, STILL_A_PAIR = 0.95, 0.8  # the probability that makes a pairing, and that keeps one
 AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
-_DRIFT = 60 / 86400
-_FIRST_DOUBT_S = 10.0  # how far from 0 a new reader's offset probably is
-_JUMP_CHANCE = 0.1
+_DRIFT = 60 / 86400  # a reader's clock may gain or lose a minute a day
+_FIRST_RANGE_S = 10.0  # how far from 0 a new reader's offset probably is
+_JUMP_CHANCE = 0.1  # that the clock has been reset since the offset was last found
 _BIN_S = 0.5
-_PEAKS = 8
+_PEAKS = 8  # how many candidate offsets are tried
 _LOG_ODDS_OVER_CHANCE, _LOG_ODDS_OVER_RIVAL = np.log(5), np.log(100)
 _LONGEST_GAP_S = 120.0
 
@@ -45,11 +45,11 @@ def find_timing(passes_s: Floats, reads_s: Floats, last: Timing | None) -> Timin
     """
     now_s = float(np.median(reads_s))
     expected_s = last.offset_s if last else 0.0
-    doubt_s = 0.5 + _DRIFT * abs(now_s - last.found_at_s) if last else _FIRST_DOUBT_S
+    range_s = 0.5 + _DRIFT * abs(now_s - last.found_at_s) if last else _FIRST_RANGE_S
     scored = []
     for guess_s in [expected_s, *_busiest_offsets(passes_s, reads_s)]:
         offset_s, spread_s, log_odds = _fit(passes_s, reads_s, guess_s)
-        steady = _density(np.array(offset_s - expected_s), doubt_s)
+        steady = _density(np.array(offset_s - expected_s), range_s)
         prior = (1 - _JUMP_CHANCE) * steady + _JUMP_CHANCE / (2 * LARGEST_OFFSET_S)
         scored.append((log_odds + np.log(np.minimum(1, 2 * spread_s * prior)), offset_s, spread_s))
     best, offset_s, spread_s = max(scored)

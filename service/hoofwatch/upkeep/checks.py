@@ -1,4 +1,4 @@
-"""Checks that keep silence from looking like a healthy herd."""
+"""Raises a problem when the disk is nearly full, or too few cows are being scored."""
 
 import shutil
 from datetime import datetime, timedelta

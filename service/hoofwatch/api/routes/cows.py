@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import Field
-from sqlalchemy import func, select
 
 from hoofwatch.api.auth import TREAT, Treater
 from hoofwatch.api.conflicts import changing_herd
@@ -17,13 +16,11 @@ from hoofwatch.api.problems import MEDIA_TYPE, ProblemDocument, found
 from hoofwatch.cows import herd
 from hoofwatch.cows.herd_import import ImportReport, import_herd
 from hoofwatch.cows.herd_list import RowError
+from hoofwatch.cows.listing import find_cow, page_of_cows
 from hoofwatch.dates import DateOrder
-from hoofwatch.health.queries import state_at
 from hoofwatch.herd.animals import Status
 from hoofwatch.herd.rules import State
-from hoofwatch.store.cows import IS_PRESENT, surviving
-from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import CowHealth
+from hoofwatch.store.cows import surviving
 
 ERRORS_IN_DETAIL = 5
 MAX_ERRORS = 1000
@@ -89,20 +86,10 @@ def list_cows(
     state: State | None = None,
 ) -> Page[CowReply]:
     """By number, unnamed cows first. `since` and `until` are about when she was added."""
-    query = select(Cow).where(Cow.merged_into.is_(None), *added.covers(Cow.created_at))
-    if status != "all":
-        query = query.where(IS_PRESENT if status == "present" else Cow.status == status)
-    if named is not None:
-        query = query.where(Cow.number.is_not(None) if named else Cow.number.is_(None))
-    if group:
-        query = query.where(Cow.group == group)
-    if state:
-        query = query.outerjoin(CowHealth, CowHealth.cow_id == Cow.id)
-        query = query.where(state_at(service.clock()) == state)
-    number = func.coalesce(Cow.number, "")
     with service.database.read() as session:
-        query = query.where(*cows.covers(session, Cow.id))
-        rows, next = paging.fetch(session, query, func.char_length(number), number, Cow.id)
+        rows, next = page_of_cows(
+            session, service.clock(), paging, added, cows, status, named, group, state
+        )
         return Page(items=[CowReply.model_validate(row) for row in rows], next=next)
 
 
@@ -147,6 +134,6 @@ def get_cow(service: ServiceDep, request: Request, cow_id: str) -> CowReply | Re
 def change_cow(service: ServiceDep, key: Treater, cow_id: str, body: CowChange) -> CowReply:
     """Names her, changes her details, dries her off or records that she has left."""
     with changing_herd(service) as session:
-        cow = found(session.get(Cow, cow_id), "cow")
+        cow = found(find_cow(session, cow_id), "cow")
         changes = body.model_dump(exclude_unset=True)
         return CowReply.model_validate(herd.update_cow(service, session, cow, changes, key.name))

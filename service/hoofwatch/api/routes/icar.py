@@ -3,14 +3,12 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
-from sqlalchemy import select
 
 from hoofwatch.api import icar
 from hoofwatch.api.fields import ServiceDep, Time
 from hoofwatch.api.paging import PagingDep
+from hoofwatch.cows.listing import page_of_alerted, page_of_animals
 from hoofwatch.store.listing import Paging, Period
-from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import Episode
 
 ANY_LOCATION = "hoofwatch.farm/1"
 AT_LOCATION = "/locations/{location_scheme}/{location_id}"
@@ -46,7 +44,7 @@ def list_icar_animals(
 ) -> icar.Collection[icar.Animal]:
     """Every cow, past and present. Follow `view.next` for the rest."""
     with service.database.read() as session:
-        cows, next = paging.fetch(session, select(Cow).filter_by(merged_into=None), Cow.id)
+        cows, next = page_of_animals(session, paging)
     animals = [icar.animal(cow, location) for cow in cows]
     return icar.Collection(view=_view(request, paging, next), member=animals)
 
@@ -61,14 +59,8 @@ def list_icar_attention_events(
     date_to: Annotated[Time | None, Query(alias="date-to")] = None,
 ) -> icar.Collection[icar.AttentionEvent]:
     """Lameness alerts, newest first. One that was withdrawn has `meta.isDeleted`."""
-    query = (
-        select(Episode, Cow)
-        .join(Cow, Cow.id == Episode.cow_id)
-        .where(Episode.raised_at.is_not(None))
-        .where(*Period(date_from, date_to).covers(Episode.detected_at))
-    )
     with service.database.read() as session:
-        rows, next = paging.fetch(session, query, Episode.raised_at, Episode.id, descending=True)
+        rows, next = page_of_alerted(session, paging, Period(date_from, date_to))
     events = [icar.attention_event(episode, cow, location) for episode, cow in rows]
     return icar.Collection(view=_view(request, paging, next), member=events)
 

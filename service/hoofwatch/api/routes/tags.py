@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from pydantic import AfterValidator, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import ADMIN, TREAT
+from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
@@ -16,9 +16,7 @@ from hoofwatch.capture.tags import check_source
 from hoofwatch.herd.animals import parse_tag
 from hoofwatch.store import tags
 from hoofwatch.store.cameras import find_camera
-from hoofwatch.store.tables.gallery import Sighting
-from hoofwatch.store.tables.passes import Pass
-from hoofwatch.store.tables.tags import TagRead, TagReader
+from hoofwatch.store.tables.tags import TagReader
 
 MAX_READS = 5000
 
@@ -36,8 +34,9 @@ class NewReader(Body):
 
 class TimingReply(Reply):
     offset_s: float
-    """A read's time, less that of the middle of its pass."""
+    """How long after the middle of a pass its read comes; negative if it comes before."""
     spread_s: float
+    """How much that delay varies from cow to cow."""
 
 
 class ReaderReply(Reply):
@@ -88,26 +87,23 @@ class Conflict(Reply):
 def set_tag_reader(service: ServiceDep, body: NewReader) -> ReaderReply:
     """A camera has one reader, so this replaces the settings of any that it had."""
     check_source(body.source)
-    with service.database.write() as session:
+    with changing_herd(service) as session:
         reader = _reader_of(session, body.camera, service.clock())
-        others = select(TagReader).where(TagReader.source == body.source, TagReader.id != reader.id)
-        if other := session.scalar(others):
-            raise HTTPException(409, f"Tag reader {other.id} already uses that source.")
-        reader.source, reader.baud, reader.connected_at = body.source, body.baud, service.clock()
+        tags.set_source(session, reader, body.source, body.baud, service.clock())
         return ReaderReply.model_validate(reader)
 
 
 @router.get("/tag-readers")
 def list_tag_readers(service: ServiceDep, paging: PagingDep) -> Page[ReaderReply]:
     with service.database.read() as session:
-        rows, next = paging.fetch(session, select(TagReader), TagReader.id)
+        rows, next = tags.page_of_readers(session, paging)
         return Page(items=[ReaderReply.model_validate(row) for row in rows], next=next)
 
 
 @router.delete("/tag-readers/{reader_id}", status_code=204, dependencies=[ADMIN])
 def remove_tag_reader(service: ServiceDep, reader_id: str) -> None:
     with service.database.write() as session:
-        reader = found(session.get(TagReader, reader_id), "tag reader")
+        reader = found(tags.find_reader(session, reader_id), "tag reader")
         tags.remove_reader(session, reader, service.clock())
 
 
@@ -126,25 +122,22 @@ def list_tag_reads(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, tag: Tag | None = None
 ) -> Page[ReadReply]:
     """Newest first."""
-    query = select(TagRead).where(*period.covers(TagRead.read_at))
     with service.database.read() as session:
-        query = query.filter_by(tag=tag) if tag else query
-        rows, next = paging.fetch(session, query, TagRead.read_at, TagRead.id, descending=True)
+        rows, next = tags.page_of_reads(session, paging, period, tag)
         return Page(items=[ReadReply.model_validate(row) for row in rows], next=next)
 
 
 @router.get("/tag-conflicts")
 def list_tag_conflicts(service: ServiceDep, paging: PagingDep, period: PeriodDep) -> Page[Conflict]:
     """Passes that have no cow because tag and coat disagree, newest first. Reassign each."""
-    query = (
-        select(Sighting.pass_id, Pass.observed_at, Sighting.tag, Sighting.disputed_cow_id)
-        .join(Pass, Pass.id == Sighting.pass_id)
-        .where(Sighting.method == "conflict", *period.covers(Pass.observed_at))
-    )
     with service.database.read() as session:
-        rows, next = paging.fetch(session, query, Pass.observed_at, Pass.id, descending=True)
-    items = [Conflict(**dict(zip(Conflict.model_fields, row, strict=True))) for row in rows]
-    return Page(items=items, next=next)
+        rows, next = tags.page_of_conflicts(session, paging, period)
+    return Page(
+        items=[
+            Conflict(pass_id=id, observed_at=at, tag=tag, cow_id=cow) for id, at, tag, cow in rows
+        ],
+        next=next,
+    )
 
 
 def _reader_of(session: Session, camera: str, now: datetime) -> TagReader:

@@ -24,7 +24,7 @@ class Cow(Base):
     left_on: Mapped[date | None]
     merged_into: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     created_at: Mapped[datetime]
-    # Set above every other cow's when her gallery changes, so that each process can catch up.
+    # A herd-wide counter, raised when her gallery changes: a process reloads only newer galleries.
     gallery_revision: Mapped[int] = mapped_column(default=0, index=True)
 
     @property
