@@ -13,6 +13,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.arrays import Floats
+from hoofwatch.cows.retries import NEXT_DAY, next_try
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.tables.gallery import Sighting
 from hoofwatch.store.tables.passes import Pass
@@ -26,8 +27,6 @@ BATCH = 60
 BATCH_LASTS = timedelta(minutes=10)
 CONTEXT, CONTEXT_LASTS = 30, timedelta(minutes=30)  # reads on each side that help find the offset
 NEIGHBOURS_WITHIN_S = 30.0
-GIVE_UP_AFTER = timedelta(days=14)  # a read's pass may come late, in an uploaded recording
-WEIGH_AGAIN_AFTER = timedelta(hours=20)
 
 _WORTH_A_LOOK = 0.5  # odds by time alone, below which the coat cannot make a pair
 
@@ -47,10 +46,8 @@ def pair_due_reads(service: Service) -> None:
             reads = session.scalars(batch.limit(BATCH)).all()
             _pair(service, session, session.get_one(TagReader, first.reader_id), reads)
             for read in reads:
-                waited = now - read.received_at
-                done = waited > GIVE_UP_AFTER or is_settled(session, read)
-                least = WEIGH_AGAIN_AFTER if read.pass_id else PAIR_AFTER
-                read.due_at = None if done else now + max(waited, least)
+                again = next_try(read.received_at, now, NEXT_DAY if read.pass_id else PAIR_AFTER)
+                read.due_at = None if is_settled(session, read) else again
 
 
 def _pair(service: Service, session: Session, reader: TagReader, due: Sequence[TagRead]) -> None:
