@@ -48,7 +48,7 @@ class Orientation:
 
 
 class Decoder:
-    """Decodes a container's main video stream on the calling thread. Errors do not name it."""
+    """Decodes a container's main video stream, on the calling thread."""
 
     def __init__(self, container: InputContainer) -> None:
         self._container = container
@@ -63,7 +63,7 @@ class Decoder:
         self._reformatter = VideoReformatter()
 
     def packets(self) -> Iterator["av.Packet[Any]"]:
-        """Those of every stream."""
+        """The packets of every stream, sound included."""
         # PyAV raises this at the very end if a stream has appeared since the start.
         with suppress(IndexError):
             yield from self._container.demux()

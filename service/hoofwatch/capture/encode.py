@@ -1,4 +1,4 @@
-"""Writes H.264 in MP4, which every browser and phone plays."""
+"""Writes JPEG, and H.264 in MP4, which every browser and phone shows."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +12,10 @@ from hoofwatch.errors import InputError
 
 _TICKS_PER_S = 90_000
 _BT601 = 6
+
+
+def as_jpeg(image: Image, quality: int) -> bytes:
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
 class VideoWriter:

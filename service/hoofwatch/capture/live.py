@@ -12,11 +12,11 @@ from hoofwatch.errors import InputError
 
 FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 2.5
-_STEADY_FRAMES = 50
+_STEADY_FRAMES = 50  # a connection that gave this many was working, so is retried at once
 
 
 class LiveCapture(threading.Thread):
-    """A fault that is not an `InputError` ends the thread, which `alive_at` then gives away."""
+    """Reconnects after an `InputError`. Any other error ends it, and `alive_at` stops moving."""
 
     def __init__(self, connect: Callable[[], Iterator[Frame]]) -> None:
         super().__init__(name="capture", daemon=True)

@@ -38,7 +38,7 @@ _CAUSES: dict[type[Exception], str] = {
 
 
 def read_stream(source: str) -> Iterator[Frame]:
-    """Sound frames until the connection fails, then an `InputError` that quotes no address."""
+    """Undamaged frames until the connection fails, then an `InputError` without the address."""
     heard_at, connected, cause = time.monotonic(), False, "the camera closed the connection"
     try:
         with _connect(source) as container:

@@ -15,6 +15,9 @@ from hoofwatch.capture.timeline import Timeline
 from hoofwatch.errors import InputError
 
 MAX_DURATION_H = 12
+# How a video is told from the other files in a folder. One that is named is read by its content.
+VIDEO_ENDINGS = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".flv"}
+VIDEO_ENDINGS |= {".wmv", ".asf", ".dav", ".264", ".h264", ".265", ".h265"}
 
 # Only formats that hold their own video. Playlists (concat, HLS, DASH, SDP) name other files and
 # addresses, which the decoder would go on to open.
@@ -27,7 +30,7 @@ _END_SLACK_FRAMES = 3
 
 @dataclass(frozen=True)
 class VideoFacts:
-    """What a file's header claims. Some formats state no length."""
+    """What a file's header says. Some formats state no length."""
 
     duration_s: float | None
     frames: int | None
@@ -45,12 +48,12 @@ def probe(path: Path, name: str | None = None) -> VideoFacts:
 
 
 def read_frames(path: Path, name: str | None = None) -> Iterator[Frame]:
-    """Every sound frame, upright. A file that is cut short gives what it has, then raises.
+    """Every undamaged frame, upright. A file that is cut short gives what it has, then raises.
 
     Errors call the file `name`, where that is given.
     """
     with _opened(path, name) as (container, decoder):
-        timeline, index, time_s, sound = Timeline(), -1, 0.0, False
+        timeline, index, time_s, decodable = Timeline(), -1, 0.0, False
         # AVI stores decoding times only, and FFmpeg's guess at the others is out of order.
         by_decoding_time = container.format.name == "avi"
         ending = _Ending()
@@ -60,9 +63,9 @@ def read_frames(path: Path, name: str | None = None) -> Iterator[Frame]:
             index, time_s = index + 1, timeline.place(stamp_s, 1 / decoder.fps)
             _check_duration(time_s)
             if not decoded.is_corrupt:
-                sound = True
+                decodable = True
                 yield Frame(index, time_s, decoder.picture(decoded))
-        if not sound:
+        if not decodable:
             raise InputError("has no frame that can be decoded: it is damaged or truncated")
         if ending.damaged or _stops_early(container, decoder, ending.reached_s):
             raise InputError(f"is truncated: the video breaks off after {time_s:.1f} s")

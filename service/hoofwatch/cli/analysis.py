@@ -24,7 +24,7 @@ from hoofwatch.gait.report import as_fields, as_sentence
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
 from hoofwatch.pipeline.overlay_files import write_still_overlay, write_video_overlay
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import Pipeline, find_passes
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def analyse_files(files: Sequence[Path], request: Request) -> bool:
         disable=not console.is_terminal,
     )
     table = Table(Column("File", overflow="fold"), "From", "To", "Towards", "Gait", box=None)
-    analyst, sound = _Analyst(request, progress), True
+    analyst, all_read = _Analyst(request, progress), True
     with progress, ThreadPoolExecutor(os.cpu_count()) as pool:
         try:
             results: list[SimpleQueue[list[str] | None]] = [SimpleQueue() for _ in files]
@@ -61,12 +61,12 @@ def analyse_files(files: Sequence[Path], request: Request) -> bool:
                     job.result()
                 except InputError as error:
                     print(f"hoofwatch: {error}", file=sys.stderr)
-                    sound = False
+                    all_read = False
         finally:
             analyst.stopping.set()
-    if not request.as_json and (table.rows or sound):
+    if not request.as_json and (table.rows or all_read):
         Console().print(table if table.rows else "No cows found.")
-    return sound
+    return all_read
 
 
 class _Analyst:
@@ -83,17 +83,17 @@ class _Analyst:
             rows.put(None)
 
     def _passes(self, path: Path, overlay: Path | None) -> Iterator[tuple[FinishedPass, float]]:
-        pipeline = Pipeline(self._models, seed=self._request.seed)
+        models, seed = self._models, self._request.seed
         if is_still(path):
             bgr = read_still(path)
-            passes = pipeline.still(bgr)
+            passes = Pipeline(models, seed=seed).still(bgr)
             yield from ((finished, 1.0) for finished in passes)
             if overlay:
                 write_still_overlay(bgr, passes, overlay)
             return
         facts, passes = probe(path), []
         try:
-            for finished in pipeline.run(self._frames(path, facts.frames)):
+            for finished in find_passes(models, self._frames(path, facts.frames), seed=seed):
                 passes += [finished] if overlay else []
                 yield finished, facts.stretch
         finally:

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import delete, select
 
 from hoofwatch.capture.address import check_source
-from hoofwatch.capture.video import probe
+from hoofwatch.capture.video import VIDEO_ENDINGS, probe
 from hoofwatch.errors import InputError
 from hoofwatch.intake.runner import Runner
 from hoofwatch.intake.uploads import Upload, accept, staging, waiting_count, watchable_folders
@@ -22,8 +22,6 @@ from hoofwatch.store.tables.sources import Camera, WatchedFile
 
 SCAN_EVERY_S = 5.0
 _MOST_WAITING = 8  # each is a copy, so a folder of last year's video must not be taken at once
-_VIDEO_ENDINGS = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".flv"}
-_VIDEO_ENDINGS |= {".wmv", ".asf", ".dav", ".264", ".h264", ".265", ".h265"}
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +91,7 @@ def _videos(folder: str) -> Iterator[tuple[Path, os.stat_result]]:
         with suppress(FileNotFoundError, PermissionError):
             if entry.is_dir(follow_symlinks=False):
                 yield from _videos(entry.path)
-            elif entry.is_file(follow_symlinks=False) and path.suffix.lower() in _VIDEO_ENDINGS:
+            elif entry.is_file(follow_symlinks=False) and path.suffix.lower() in VIDEO_ENDINGS:
                 yield path, entry.stat()
 
 

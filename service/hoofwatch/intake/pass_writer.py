@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -73,13 +74,12 @@ class PassWriter:
                 log.warning("passes wait: %s", str(error).splitlines()[0])
 
     def _respool(self) -> None:
-        try:
+        """Moves the passes that are held in memory to the disk, if it has room again."""
+        with suppress(OSError):
             while self._held:
                 self._spool.put(self._held[0])
                 self._held.popleft()
                 self._arrived.set()
-        except OSError:
-            return
 
     def _store_file(self, path: Path) -> None:
         try:
@@ -115,7 +115,7 @@ class PassWriter:
 
 
 def _seen_by_another(session: Session, live: LivePass) -> bool:
-    """A worker that is cut off from the database keeps watching, while another takes over."""
+    """Whether another worker stored her, having taken over while this one was cut off."""
     at = live.observed_at
     twins = select(Pass.id).where(
         Pass.camera_id == live.camera_id,

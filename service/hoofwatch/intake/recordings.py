@@ -66,7 +66,7 @@ class _Queue:
     def _record(self, session: Session, analysis: "_Analysis", *, ended: bool) -> None:
         recording = session.get_one(Recording, analysis.recording.id)
         recording.progress, recording.passes = analysis.progress, analysis.passes
-        recording.error = analysis.holdup
+        recording.error = analysis.waiting_for
         if ended and analysis.ending:
             recording.error = analysis.ending.error
             recording.state = "failed" if recording.error else "done"
@@ -106,7 +106,7 @@ class _Analysis(threading.Thread):
         self._job = ReplayJob(series, self.path, recording.name, watch)
         self.abandoned = threading.Event()
         self.progress, self.passes = 0.0, 0
-        self.holdup: str | None = None
+        self.waiting_for: str | None = None
         self.ending: Ended | None = None
 
     def run(self) -> None:
@@ -117,7 +117,7 @@ class _Analysis(threading.Thread):
                 self.ending = ending
                 return
             log.error("recording %s waits: %s", self.recording.id, ending.error)
-            self.holdup = ending.error
+            self.waiting_for = ending.error
             self._service.stopping.wait(RETRY_AFTER_S)
 
     def _try_thrice(self) -> Ended | None:
@@ -144,7 +144,7 @@ class _Analysis(threading.Thread):
                 case Ended() as ending:
                     return ending
                 case Progress(share):
-                    self.progress, self.holdup = round(share, 2), None
+                    self.progress, self.waiting_for = round(share, 2), None
                 case Found() as found:
                     self._store(found)
                 case _ if time.monotonic() - heard_at > HUNG_AFTER_S:
@@ -155,7 +155,7 @@ class _Analysis(threading.Thread):
         return None
 
     def _store(self, found: Found) -> None:
-        """Waits out a full disk or an absent database: the child just waits in turn."""
+        """Waits while the disk is full or the database is away, which also pauses the child."""
         recording = self.recording
         began = recording.recorded_at
         origin = Origin(

@@ -88,7 +88,7 @@ class StreamRunner(Runner):
         )
 
     def _follow(self, child: Child) -> None:
-        """Ends only by `ChildLostError`, which is also how a child that was asked to stop goes."""
+        """Takes the child's messages until it dies, hangs or stops; each raises an error."""
         self._counted = {}
         deadline, asked = time.monotonic() + START_WITHIN_S, False
         while time.monotonic() < deadline:

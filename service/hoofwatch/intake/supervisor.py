@@ -26,9 +26,7 @@ log = logging.getLogger(__name__)
 
 def supervise(service: Service) -> None:
     writer = PassWriter(service)
-    threading.Thread(
-        None, keep_running, "keeper", (service, "keeper", writer.run), daemon=True
-    ).start()
+    threading.Thread(target=keep_running, args=(service, "keeper", writer.run), daemon=True).start()
     with owner_name(service.settings.data_dir, LEASE_JOB) as owner:
         supervisor = Supervisor(service, writer, Leases(LEASE_JOB, owner))
         try:
@@ -54,7 +52,7 @@ class Supervisor:
             self._match(cameras)
 
     def _hold(self, session: Session) -> list[Camera]:
-        """The cameras that are ours. One more is claimed each tick, so that workers share them."""
+        """This worker's cameras. It claims one more each tick, so that workers share them."""
         wanted = {camera.id: camera for camera in all_cameras(session) if self._may_run(camera)}
         held = self._leases.look(session)
         for camera_id in held - wanted.keys():

@@ -5,19 +5,24 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.errors import InputError
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
+from hoofwatch.store.cameras import find_camera
+from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.durable import PARTIAL_SUFFIX, sync
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.tables.sources import Recording
 
 UNFINISHED = Recording.state.in_(("queued", "running"))
 _LONGEST_NAME = 200
+_CLOCK_SLACK = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,32 @@ def accept(service: Service, upload: Upload) -> Recording:
             error=None,
         )
         return session.merge(recording)
+
+
+def find_recording(session: Session, recording_id: str) -> Recording | None:
+    return session.get(Recording, recording_id)
+
+
+def page_of_recordings(
+    session: Session, paging: Paging, period: Period, state: str | None
+) -> tuple[list[Recording], str | None]:
+    """Newest upload first."""
+    query = select(Recording).where(*period.covers(Recording.created_at))
+    query = query.filter_by(state=state) if state else query
+    return paging.fetch(session, query, Recording.created_at, Recording.id, descending=True)
+
+
+def camera_and_time(
+    service: Service, camera: str | None, recorded_at: datetime | None
+) -> tuple[str | None, datetime | None]:
+    """Checks what a user says of a recording. The camera is an id or a name; gives the id."""
+    with service.database.read() as session:
+        now, known = service.clock(), camera and find_camera(session, camera)
+        if recorded_at and recorded_at > now + _CLOCK_SLACK and not clock_is_wrong(session, now):
+            raise InputError("recorded_at: is in the future")
+    if camera and not known:
+        raise InputError(f"camera: none has the id or name {camera!r}")
+    return known.id if known else None, recorded_at
 
 
 def waiting_count(session: Session) -> int:

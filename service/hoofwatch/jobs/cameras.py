@@ -8,11 +8,10 @@ ROLE = Role.CAMERAS
 
 
 def run(service: Service) -> None:
+    spool = service.settings.data_dir / "spool"
     for _ in service.ticks(0.25):
         with service.database.read() as session:
-            needed = all_cameras(session) or any(
-                (service.settings.data_dir / "spool").glob("*.npz")
-            )
+            needed = all_cameras(session) or any(spool.glob("*.npz"))
         if needed:
             from hoofwatch.intake.supervisor import supervise
 

@@ -1,4 +1,4 @@
-"""Reports a camera that no worker is running, which no worker would otherwise report."""
+"""Marks a camera offline when no worker is running it."""
 
 import time
 

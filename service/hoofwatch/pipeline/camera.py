@@ -50,19 +50,16 @@ def watch_camera(job: CameraJob, send: Send, stopping: threading.Event) -> None:
 
     def hand_on(passes: list[Found]) -> None:
         for found in passes:
-            send(Seen(found, zero_at + found.finished.start_s))
+            send(Seen(found.without_frames(), zero_at + found.finished.start_s))
 
     while not stopping.is_set():
         arrival, now = capture.queue.get(REPORT_EVERY_S), time.monotonic()
         if arrival:
             if arrival.connection != connection:
                 hand_on(watcher.end())
-            # Taken afresh for each frame, as a camera's clock drifts from ours over the months.
-            connection, zero_at, last_at = (
-                arrival.connection,
-                arrival.at - arrival.frame.time_s,
-                now,
-            )
+            # When the frames' clock read 0. It is worked out anew, as a camera's clock drifts.
+            zero_at = arrival.at - arrival.frame.time_s
+            connection, last_at = arrival.connection, now
             hand_on(watcher.see(arrival.frame))
             view.see(arrival.frame.picture, now)
             preview.see(arrival.frame.picture, watcher.tracker, now)
@@ -82,13 +79,5 @@ def _report(capture: LiveCapture, view: ViewMonitor, watcher: Watcher) -> Report
         "dropped_frames": capture.queue.dropped,
         "dropped_clips": watcher.clips.dropped if watcher.clips else 0,
     }
-    return Report(
-        counts,
-        capture.last_frame_at,
-        capture.alive_at,
-        capture.fault,
-        view.state,
-        view.light,
-        capture.size,
-        capture.fps,
-    )
+    alive = capture.last_frame_at, capture.alive_at, capture.fault
+    return Report(counts, *alive, view.state, view.light, capture.size, capture.fps)

@@ -39,10 +39,8 @@ class ClipStore:
 
     def has_room(self) -> bool:
         folder = self.media.folder
-        return (
-            shutil.disk_usage(folder if folder.exists() else folder.parent).free
-            > self.min_free_bytes
-        )
+        usage = shutil.disk_usage(folder if folder.exists() else folder.parent)
+        return usage.free > self.min_free_bytes
 
 
 @dataclass(frozen=True)
@@ -97,11 +95,11 @@ class ClipMaker:
             self._shots.append(_Shot.of(frame))
 
     def forget(self) -> None:
-        """Call it once no cow is tracked, and the finished passes have been ordered."""
+        """Drops the saved frames. Call it once no cow is tracked and each clip is ordered."""
         self._shots.clear()
 
     def order(self, name: str, finished: FinishedPass) -> bool:
-        """Whether a clip of that name is on its way."""
+        """Queues her clip to be encoded. Returns False if there will be none."""
         shots = [shot for shot in self._shots if finished.start_s <= shot.time_s <= finished.end_s]
         if len(shots) < 2:
             return False

@@ -39,7 +39,7 @@ class Preview:
             return None
 
     def wanted_mark(self) -> int | None:
-        """Changes with each `read`. Its value means nothing: the hosts' clocks may differ."""
+        """Changes whenever someone reads the preview. Not a time: hosts' clocks may differ."""
         try:
             return self.path("wanted").stat().st_mtime_ns
         except OSError:
@@ -74,12 +74,11 @@ class PreviewWriter:
 
 
 def _draw(picture: Picture, tracker: Tracker) -> bytes:
-    import cv2
-
+    from hoofwatch.capture.encode import as_jpeg
     from hoofwatch.pipeline.overlay import draw_outline
 
     size = picture.size_within(PREVIEW_WIDTH)
     bgr = picture.bgr(size)
     for polygons in tracker.outlines():
         draw_outline(bgr, polygons, size[0] / picture.size[0])
-    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
+    return as_jpeg(bgr, quality=80)

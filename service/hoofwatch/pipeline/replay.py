@@ -1,19 +1,21 @@
-"""A recording's process: reads the file once, in flat memory, and sends what it finds."""
+"""A recording's process: reads the file frame by frame, and sends each pass that it finds."""
 
 import hashlib
 import os
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from hoofwatch.capture.frame import Frame
 from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.pipeline.children import Send
 from hoofwatch.pipeline.watcher import Watch, Watcher
 
 _PROGRESS_EVERY_S = 0.5
-_BEHIND_CAMERAS = 5  # niceness: a file can wait, and a live frame cannot
+_NICENESS = 5  # below the cameras: a file can wait, and a live frame cannot
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Ended:
 
 
 def replay(job: ReplayJob, send: Send, _: threading.Event) -> None:
-    os.nice(_BEHIND_CAMERAS)
+    os.nice(_NICENESS)
     # The pipeline is seeded, so a second run finds the same passes in turn, and so the same ids.
     chain = hashlib.sha256(job.series.encode())
 
@@ -44,26 +46,26 @@ def replay(job: ReplayJob, send: Send, _: threading.Event) -> None:
         chain.update(b"next")
         return chain.hexdigest()[:24]
 
-    try:
-        watcher = Watcher(job.watch, next_id, live=False)
-    except InputError as error:
-        send(Ended(str(error), retry=True))
-        return
-    fault, told_at = None, None
-    try:
-        duration_s = probe(job.path, job.name).duration_s
+    def frames() -> Iterator[Frame]:
+        duration_s, told_at = probe(job.path, job.name).duration_s, None
         for frame in read_frames(job.path, job.name):
             if told_at is None:
                 chain.update(frame.picture.y.tobytes())
-            for found in watcher.see(frame):
-                send(found)
+            yield frame
             if told_at is None or time.monotonic() - told_at > _PROGRESS_EVERY_S:
                 send(Progress(min(0.99, frame.time_s / duration_s) if duration_s else 0.0))
                 told_at = time.monotonic()
+
+    try:
+        watcher, fault = Watcher(job.watch, next_id), None
+    except InputError as error:
+        send(Ended(str(error), retry=True))
+        return
+    try:
+        for found in watcher.run(frames()):
+            send(found.without_frames())
     except InputError as error:
         fault = str(error)
-    for found in watcher.end():
-        send(found)
     if watcher.clips:
         watcher.clips.wait()
     send(Ended(fault))

@@ -1,13 +1,13 @@
-"""The one path from frames to finished passes, for `analyse`, uploads and cameras alike."""
+"""Follows the cows in a lane, and turns each track that ends into a scored pass."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
+from hoofwatch.capture.encode import as_jpeg
 from hoofwatch.capture.frame import Frame
 from hoofwatch.coat.flank import warp_flank
 from hoofwatch.errors import InputError
@@ -16,6 +16,7 @@ from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.walk import GaitScore, Walk
 from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.pipeline.models import Models as Models
+from hoofwatch.pipeline.watcher import Watch, Watcher
 from hoofwatch.shape import skeleton
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.view import View
@@ -23,8 +24,8 @@ from hoofwatch.tracking.lane import LaneTracker, Polygon
 from hoofwatch.tracking.track import Track, TrackedFrame
 
 _PORTRAIT_SIZE = (480, 300)
-_LEAST_VIEW_QUALITY = 0.7
-_LEAST_SIDE_ON_SHARE = 0.5
+_LEAST_VIEW_QUALITY = 0.7  # of a view of her flank; poorer ones would mislead the coat matching
+_LEAST_SIDE_ON_SHARE = 0.5  # of her frames; with fewer, she was facing towards us or away
 
 
 class Pipeline:
@@ -80,7 +81,7 @@ class Pipeline:
         if score.scored:
             share = float(np.mean([frame.lame_share for frame in frames]))
             return replace(score, traits={**score.traits, "particle_lame_share": share})
-        # Too little to judge is the symptom; what hid the rest of her walk is the cause.
+        # Name what spoiled most of her frames, which says more than that too few were left.
         commonest, _ = faults.most_common(1)[0]
         return GaitScore(commonest) if commonest not in (None, "out_of_frame") else score
 
@@ -95,13 +96,19 @@ class Pipeline:
             direction=track.direction,
             gait=gait,
             flanks=tuple(map(warp_flank, views)),
-            picture_jpeg=cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 85])[
-                1
-            ].tobytes(),
+            picture_jpeg=as_jpeg(portrait, quality=85),
             viewpoint=_viewpoint(_clear_frames(track) or list(track.frames), picture),
             model_version=self._models.version,
             frames=tuple(track.every_frame()),
         )
+
+
+def find_passes(
+    models: Models, frames: Iterable[Frame], lane: Polygon | None = None, seed: int = 0
+) -> Iterator[FinishedPass]:
+    """The passes in these frames, found as a camera's are, but with no ids or clips."""
+    watcher = Watcher(Watch(lambda *_: Pipeline(models, lane, seed)))
+    return (found.finished for found in watcher.run(frames))
 
 
 def views_in(models: Models, bgr: Image) -> list[View]:

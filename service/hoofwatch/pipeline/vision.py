@@ -1,4 +1,4 @@
-"""What camera and recording processes look through. The demo puts a simulated lane here."""
+"""The tracker and feeds that cameras and recordings use. The demo and tests replace them."""
 
 from __future__ import annotations
 

@@ -1,10 +1,12 @@
-"""What camera and recording processes both do with a frame: track, keep a clip, hand on passes."""
+"""The one driver from frames to passes, for `analyse`, recordings and cameras alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from hoofwatch.capture.frame import Frame
+from hoofwatch.errors import InputError
 from hoofwatch.pipeline.clips import ClipMaker, ClipStore
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.status import ViewSample
@@ -16,7 +18,7 @@ from hoofwatch.store.media import Media, clip_name
 
 @dataclass(frozen=True)
 class Watch:
-    """How to watch one source."""
+    """How to watch one camera or video: the tracker, the lane, and where clips are kept."""
 
     make_tracker: MakeTracker
     models_dir: Path | None = None
@@ -35,45 +37,65 @@ class Watch:
 
 @dataclass(frozen=True)
 class Found:
+    """A finished pass, with the id and the clip that it will be stored with."""
+
     pass_id: str
-    finished: FinishedPass  # without its frames
+    finished: FinishedPass
     clip: str | None
     view_sample: ViewSample
 
+    def without_frames(self) -> "Found":
+        """Small enough to send to another process: her outlines are most of its size."""
+        return replace(self, finished=replace(self.finished, frames=()))
+
 
 class Watcher:
-    def __init__(self, watch: Watch, next_id: Callable[[], str], *, live: bool) -> None:
-        self._watch, self._next_id = watch, next_id
-        self.tracker = watch.make_tracker(watch.models_dir, watch.lane)
+    """Call `run` for a whole video. A live camera calls `see` and `end` between other duties."""
+
+    def __init__(
+        self, watch: Watch, next_id: Callable[[], str] = str, *, live: bool = False
+    ) -> None:
+        self._new_tracker = partial(watch.make_tracker, watch.models_dir, watch.lane)
+        self._next_id = next_id
+        self.tracker = self._new_tracker()
         self.clips = watch.clips and ClipMaker(watch.clips, live=live)
         self._size: tuple[int, int] | None = None
 
+    def run(self, frames: Iterable[Frame]) -> Iterator[Found]:
+        """Every pass. If the frames end in an error, the passes before it still come first."""
+        try:
+            for frame in frames:
+                yield from self.see(frame)
+        except InputError:
+            yield from self.end()
+            raise
+        yield from self.end()
+
     def see(self, frame: Frame) -> list[Found]:
+        """The passes that end with this frame."""
         # Tracks are in pixels, so none can outlive a change of size.
-        found = self.end() if self._size not in (None, frame.picture.size) else []
+        ended = self.end() if self._size != frame.picture.size else []
         self._size = frame.picture.size
         passes = self.tracker.feed(frame)
         if self.clips and self.tracker.busy:
             self.clips.see(frame)
-        return found + self._hand_on(passes)
+        return ended + self._name(passes)
 
     def end(self) -> list[Found]:
-        """The passes under way when the frames break off. Later frames may start a new clock."""
+        """The passes of the cows still in view. Later frames may start their clock again."""
         if self._size is None:
             return []
         passes = self.tracker.finish()
-        self.tracker = self._watch.make_tracker(self._watch.models_dir, self._watch.lane)
-        self._size = None
-        return self._hand_on(passes)
+        self.tracker, self._size = self._new_tracker(), None
+        return self._name(passes)
 
-    def _hand_on(self, passes: list[FinishedPass]) -> list[Found]:
+    def _name(self, passes: list[FinishedPass]) -> list[Found]:
         found = []
         for finished in passes:
             pass_id = self._next_id()
             clip = clip_name(pass_id)
-            coming = self.clips and self.clips.order(clip, finished)
-            light = replace(finished, frames=())
-            found.append(Found(pass_id, light, clip if coming else None, view_sample_of(finished)))
+            made = self.clips and self.clips.order(clip, finished)
+            found.append(Found(pass_id, finished, clip if made else None, view_sample_of(finished)))
         if self.clips and not self.tracker.busy:
             self.clips.forget()
         return found

@@ -1,8 +1,7 @@
 """The folder of clips and pictures. Rows refer to its files by name, such as `clips/ID.mp4`."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from hoofwatch.store.durable import replacing
@@ -37,11 +36,9 @@ class Media:
             return None
         return self.path(name) if self.path(name).is_file() else None
 
-    @contextmanager
-    def writing(self, name: str) -> Iterator[Path]:
+    def writing(self, name: str) -> AbstractContextManager[Path]:
         """A path to write to. The file gets its name once it is whole and on the disk."""
-        with replacing(self.path(name)) as partial:
-            yield partial
+        return replacing(self.path(name))
 
     def write(self, name: str, data: bytes) -> str:
         with self.writing(name) as partial:

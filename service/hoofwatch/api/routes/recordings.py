@@ -1,12 +1,11 @@
 """Uploaded videos."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, ValidationError
-from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
 from hoofwatch.api.auth import TREAT
@@ -14,14 +13,8 @@ from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.multipart import ReceivedForm, receive_form
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.errors import InputError
-from hoofwatch.intake.uploads import Upload, accept, staging
+from hoofwatch.intake import uploads
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cameras import find_camera
-from hoofwatch.store.clock import clock_is_wrong
-from hoofwatch.store.tables.sources import Recording
-
-_CLOCK_SLACK = timedelta(days=1)
 
 router = APIRouter(tags=["recordings"])
 
@@ -33,7 +26,7 @@ class RecordingForm(Body):
     camera: Name | None = None
     """The id or name of the camera that filmed it."""
     recorded_at: Time | None = None
-    """When it starts. Its passes move a cow's state only if it has both a camera and a time."""
+    """When it starts. Its passes change a cow's state only if it has both a camera and a time."""
     cow_number: Name | None = None
     """The cow that it shows, if it shows one."""
 
@@ -45,7 +38,7 @@ class RecordingReply(Reply):
     progress: float
     """From 0 to 1."""
     passes: int
-    """Found so far. Those of a failed recording are kept."""
+    """How many have been found so far. A recording that fails keeps those that it had."""
     error: str | None
     """Why it failed; or, while it is running, what it is waiting for."""
     camera_id: str | None
@@ -65,7 +58,7 @@ _FORM = {"multipart/form-data": {"schema": RecordingForm.model_json_schema()}}
 )
 async def upload_recording(service: ServiceDep, request: Request) -> RecordingReply:
     """Queues a video, and answers once it is safe on disk. The same file twice is one recording."""
-    with staging(service) as folder:
+    with uploads.staging(service) as folder:
         form = await receive_form(request, folder)
         return await run_in_threadpool(_accept, service, form)
 
@@ -75,17 +68,9 @@ def _accept(service: Service, form: ReceivedForm) -> RecordingReply:
         given = RecordingForm.model_validate(form.fields | {"file": form.file_name})
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
-    now = service.clock()
-    with service.database.read() as session:
-        ahead = given.recorded_at and given.recorded_at > now + _CLOCK_SLACK
-        if ahead and not clock_is_wrong(session, now):
-            raise InputError("recorded_at: is in the future")
-        camera = find_camera(session, given.camera) if given.camera else None
-    if given.camera and not camera:
-        raise InputError(f"camera: none has the id or name {given.camera!r}")
-    camera_id = camera.id if camera else None
-    upload = Upload(form.path, form.file_name, camera_id, given.recorded_at, given.cow_number)
-    return RecordingReply.model_validate(accept(service, upload))
+    where_and_when = uploads.camera_and_time(service, given.camera, given.recorded_at)
+    upload = uploads.Upload(form.path, form.file_name, *where_and_when, given.cow_number)
+    return RecordingReply.model_validate(uploads.accept(service, upload))
 
 
 @router.get("/recordings")
@@ -93,18 +78,13 @@ def list_recordings(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, state: State | None = None
 ) -> Page[RecordingReply]:
     """Newest upload first."""
-    query = select(Recording).where(*period.covers(Recording.created_at))
-    query = query.filter_by(state=state) if state else query
     with service.database.read() as session:
-        rows, cursor = paging.fetch(
-            session, query, Recording.created_at, Recording.id, descending=True
-        )
+        rows, cursor = uploads.page_of_recordings(session, paging, period, state)
         return Page(items=[RecordingReply.model_validate(row) for row in rows], next=cursor)
 
 
 @router.get("/recordings/{recording_id}")
 def get_recording(service: ServiceDep, recording_id: str) -> RecordingReply:
     with service.database.read() as session:
-        return RecordingReply.model_validate(
-            found(session.get(Recording, recording_id), "recording")
-        )
+        recording = found(uploads.find_recording(session, recording_id), "recording")
+        return RecordingReply.model_validate(recording)

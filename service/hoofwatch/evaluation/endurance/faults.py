@@ -42,14 +42,11 @@ def camera_faults(folder: Path, outage_s: float) -> Outcome:
             return seconds_until(lambda: len(receiver.accepted(type)) > before)
 
         def note(fault: str, told_s: float, resumed_s: float) -> None:
-            outcome.note(
-                f"{fault}: reported after", f"{told_s:.1f} s", met=told_s <= REPORTED_WITHIN_S
-            )
-            outcome.note(
-                f"{fault}: next pass stored after",
-                f"{resumed_s:.1f} s",
-                met=resumed_s <= RESUMED_WITHIN_S,
-            )
+            for what, took_s, limit_s in (
+                ("reported", told_s, REPORTED_WITHIN_S),
+                ("next pass stored", resumed_s, RESUMED_WITHIN_S),
+            ):
+                outcome.note(f"{fault}: {what} after", f"{took_s:.1f} s", met=took_s <= limit_s)
 
         subscribe(served, receiver)
         add_camera(served, "Exit", camera.url)

@@ -27,7 +27,7 @@ class Film:
     fps: float
     duration_s: float
     exits_s: list[float]  # when the last of each cow leaves the picture
-    busy_share: float  # of the time in which some of a cow is in it
+    busy_share: float  # of the time, with some of a cow in the picture
 
 
 def film_lane(

@@ -35,7 +35,7 @@ _MILKING = timedelta(hours=12)
 class _Uploader:
     """Sends one lame cow's milkings in turn, slowly, each until it is acknowledged.
 
-    The latest goes first, since old recordings raise no alert, and hers should meet the kills.
+    The latest goes first: old recordings raise no alert, and hers should come amid the kills.
     """
 
     def __init__(self, served: Served, video: Path, camera_id: str) -> None:
@@ -143,7 +143,7 @@ def _audit_store(
     outcome.note("alerts for the lame cow", hers, met=hers == 1)
     faults = {
         "recordings lost": len(set(accepted) - done),
-        # The first was analysed in peace, and all hold the same video.
+        # The first was analysed before any kill, and all hold the same video.
         "recordings with a pass lost or doubled": sum(
             found[one] != found[accepted[0]] for one in done
         ),
@@ -167,12 +167,7 @@ def _audit_events(outcome: Outcome, events: list[Item], receiver: Receiver) -> N
     for received in receiver.received:
         ids[received.body].add(received.headers["webhook-id"])
     told = Counter(
-        (
-            one["type"],
-            one["data"].get("id"),
-            one["data"].get("episode_id"),
-            one["data"].get("revision"),
-        )
+        (one["type"], *map(one["data"].get, ("id", "episode_id", "revision")))
         for one in events
         if one["type"].startswith(("pass.", "lameness."))
     )

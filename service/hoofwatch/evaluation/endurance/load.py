@@ -77,11 +77,8 @@ def run_cameras(folder: Path, cameras: int, seconds: float) -> Outcome:
     with _farm(folder, film, cameras) as farm:
         counts = ("frames", "dropped_frames", "passes", "dropped_clips", "restarts")
         before = {count: farm.total(count) for count in counts}
-        began, first, publishers_s = (
-            time.monotonic(),
-            usage_of(farm.served.pid),
-            farm.publishers_cpu_s(),
-        )
+        began, first = time.monotonic(), usage_of(farm.served.pid)
+        publishers_s = farm.publishers_cpu_s()
         usages, replies_s = farm.use(seconds, every_s=1)
         took_s, publishers_s = time.monotonic() - began, farm.publishers_cpu_s() - publishers_s
         during = {count: farm.total(count) - before[count] for count in counts}

@@ -20,11 +20,8 @@ def time_recordings(folder: Path, minutes: float) -> Outcome:
 
         def analyse(what: str, lengths: Sequence[int]) -> tuple[float, float]:
             files = [repeated(film, length) for length in lengths]
-            before, cpu_s, began = (
-                len(items(served, "passes")),
-                usage_of(served.pid).cpu_s,
-                time.monotonic(),
-            )
+            before, cpu_s = len(items(served, "passes")), usage_of(served.pid).cpu_s
+            began = time.monotonic()
             memory_mb = _analyse(served, files)
             took_s = time.monotonic() - began
             cores = (usage_of(served.pid).cpu_s - cpu_s) / took_s

@@ -50,22 +50,13 @@ class _Film:
         with av.open(path) as container:
             stream = container.streams.video[0]
             self.filter_name = f"{stream.codec_context.name}_mp4toannexb"
-            to_annex_b, tick = (
-                BitStreamFilterContext(self.filter_name, stream),
-                stream.time_base or 0,
-            )
-            packets = [
-                out for packet in container.demux(stream) for out in to_annex_b.filter(packet)
-            ]
-            first = packets[0].dts or 0
-            self.packets = [
-                _Packet(
-                    bytes(p),
-                    float(((p.dts or 0) - first) * tick),
-                    float(((p.pts or 0) - first) * tick),
-                )
-                for p in packets
-            ]
+            to_annex_b = BitStreamFilterContext(self.filter_name, stream)
+            packets = [out for one in container.demux(stream) for out in to_annex_b.filter(one)]
+            first, tick_s = packets[0].dts or 0, float(stream.time_base or 0)
+        self.packets = [
+            _Packet(bytes(p), ((p.dts or 0) - first) * tick_s, ((p.pts or 0) - first) * tick_s)
+            for p in packets
+        ]
         self.duration_s = self.packets[-1].due_s * len(packets) / (len(packets) - 1)
 
 

@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+_MB_A_KB = 1024 / 1e6
+_TICK_S = 1 / os.sysconf("SC_CLK_TCK")
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -28,15 +31,9 @@ def usage_of(session_id: int) -> Usage:
                 open_files += len(list((process / "fd").iterdir()))
                 threads += int(stat[17])
                 ticks += sum(map(int, stat[11:15]))  # its own, and those of its ended children
-    return Usage(
-        memory_kb * 1024 / 1e6,
-        heap_kb * 1024 / 1e6,
-        open_files,
-        threads,
-        ticks / os.sysconf("SC_CLK_TCK"),
-    )
+    return Usage(memory_kb * _MB_A_KB, heap_kb * _MB_A_KB, open_files, threads, ticks * _TICK_S)
 
 
 def cpu_s_of(pid: int) -> float:
     stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, stat[11:13])) / os.sysconf("SC_CLK_TCK")
+    return sum(map(int, stat[11:13])) * _TICK_S

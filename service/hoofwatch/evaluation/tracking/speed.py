@@ -37,7 +37,7 @@ _STAGES = {
     "Moving edges": ("moving_edges.py", "update"),
     "Particles": ("fitter.py", "_step"),
     "Refinement": ("fitter.py", "_refined"),
-    "Scoring and coat": ("pipeline.py", "_passes"),
+    "Scoring and coat": ("tracker.py", "_passes"),
 }
 _ROUNDS, _PEER_FRAMES = 5, 50
 _CAMERA_CRF = 25  # at the default, most of the bits would go to simulated sensor noise
@@ -54,15 +54,8 @@ def speed_tables(
         videos = dict(_render_lanes(models, Path(scratch), seed)) | videos
         rows = [[name, *_timings(models, path, run_peer)] for name, path in videos.items()]
         stages = _stages(models, next(iter(videos.values())))
-    columns = [
-        "Video",
-        "Mb/s",
-        "Decoding",
-        "Hoofwatch",
-        "Over decoding",
-        "Decoding and peer",
-        "Speed-up",
-    ]
+    columns = ["Video", "Mb/s", "Decoding", "Hoofwatch", "Over decoding"]
+    columns += ["Decoding and peer", "Speed-up"]
     return [
         Table("Milliseconds of one core for each frame, decoding included", columns, rows),
         Table("Shares of the time for 720p with one cow", ["Stage", "Share"], stages),
