@@ -5,14 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from hoofwatch.api.fields import Name, Reply
+from hoofwatch.api.fields import Name
 from hoofwatch.store.listing import CowFilter
-
-
-class CowLabel(Reply):
-    id: str
-    number: str | None
-    tag: str | None
 
 
 @dataclass

@@ -1,80 +1,22 @@
-"""The payload of each webhook, for the OpenAPI document."""
+"""Lists each webhook and its payload in the OpenAPI document."""
 
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Response
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, create_model
 
-from hoofwatch.api.cow_filter import CowLabel
-from hoofwatch.api.fields import Reply
 from hoofwatch.api.routes.passes import PassReply
 from hoofwatch.store.events import EventType
-from hoofwatch.store.passes import Coverage
-
-
-class LamenessData(Reply):
-    episode_id: str = Field(examples=["9f2c41d07be3a6558c10"])
-    revision: int = Field(examples=[1])
-    """Retries can reorder an episode's events: the highest revision stands."""
-    cow: CowLabel | None
-    """Null for a severe pass that could not be identified."""
-    mobility_score: int = Field(examples=[2])
-    lameness_probability: float = Field(examples=[0.91])
-    provisional: bool
-    """No vet has calibrated the camera."""
-    onset_at: datetime
-    reasons: list[str] = Field(examples=[["arched back"]])
-    pass_id: str
-    evidence_url: str
-
-
-class CowData(Reply):
-    cow: CowLabel
-    replaces: str | None
-    """The id that she had before, if any."""
-
-
-class ProblemData(Reply):
-    problem_id: str | None
-    kind: str = Field(examples=["camera_offline"])
-    subject: str
-    """The id of the camera, reader or webhook; empty for the whole service."""
-    message: str = Field(examples=["Exit lane is offline: no picture for 10 s."])
-    since: datetime
-    resolved_at: datetime | None
-
-
-class CameraState(Reply):
-    id: str
-    name: str
-    state: Literal["connecting", "online", "offline"]
-
-
-class HeartbeatData(Reply):
-    since: datetime
-    coverage: Coverage
-    cameras: list[CameraState]
-    problems: list[ProblemData]
-
-
-class DigestCase(LamenessData):
-    state: Literal["new_case", "chronic", "stale"]
-
-
-class DigestData(Reply):
-    day: date
-    cases: list[DigestCase]
-    """The most urgent first."""
-    coverage: Coverage
-    problems: list[ProblemData]
-    url: str
-
-
-class WebhookTestData(Reply):
-    webhook_id: str
-
+from hoofwatch.store.payloads import (
+    CowData,
+    DigestData,
+    HeartbeatData,
+    LamenessData,
+    ProblemData,
+    WebhookTestData,
+)
 
 SHAPES: dict[EventType, tuple[type[BaseModel], str]] = {
     "lameness.detected": (LamenessData, "A cow has become lame."),

@@ -73,7 +73,7 @@ def release(service: Service, session: Session, hold: Hold) -> None:
 
 
 def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
-    """`release`, leaving the calibration and `scores_changed` to the caller."""
+    """Mark the hold as released, and return the passes that now count."""
     now, until = service.clock(), hold.until
     hold.released_at = now
     if until is None:
@@ -86,7 +86,7 @@ def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
 
 
 def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Changed]:
-    """A version of its own, so that no cow is compared with how she looked before it."""
+    """Go back to plain scores under a new version, so that each cow's usual level is relearned."""
     model_version = session.get_one(CameraView, camera_id).model_version
     plain = add_calibration(session, camera_id, model_version, service.clock())
     return rescore(service, session, plain)

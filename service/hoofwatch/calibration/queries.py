@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
 
 
@@ -45,3 +46,23 @@ def is_held(holds: Sequence[Hold], at: datetime) -> bool:
         for hold in holds
         if hold.released_at is None
     )
+
+
+def page_of_calibrations(
+    session: Session, paging: Paging, camera_id: str
+) -> tuple[list[CameraCalibration], str | None]:
+    """Newest first."""
+    query = select(CameraCalibration).filter_by(camera_id=camera_id)
+    return paging.fetch(session, query, CameraCalibration.version, descending=True)
+
+
+def page_of_holds(
+    session: Session, paging: Paging, period: Period, camera_id: str | None, state: str | None
+) -> tuple[list[Hold], str | None]:
+    """Newest first. `state` is open or ended."""
+    query = select(Hold).where(*period.covers(Hold.since))
+    if camera_id:
+        query = query.filter_by(camera_id=camera_id)
+    if state:
+        query = query.where(Hold.until.is_(None) if state == "open" else Hold.until.is_not(None))
+    return paging.fetch(session, query, Hold.since, Hold.id, descending=True)

@@ -12,6 +12,7 @@ from hoofwatch.errors import InputError
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT
+from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
@@ -97,3 +98,18 @@ def _fault_in(service: Service, day: date) -> str | None:
 
 def _noon(service: Service, day: date) -> datetime:
     return datetime.combine(day, time(12), service.settings.timezone)
+
+
+def remove_score(session: Session, score: VetScore) -> None:
+    session.delete(score)
+
+
+def page_of_scores(
+    session: Session, paging: Paging, period: Period, cows: CowFilter
+) -> tuple[list[VetScore], str | None]:
+    """Newest first. A cow's scores include those of her passes."""
+    query = select(VetScore).where(*period.covers(VetScore.scored_at))
+    if cows.given:
+        (of_cow,), (of_pass,) = (cows.covers(session, c) for c in (VetScore.cow_id, Pass.cow_id))
+        query = query.outerjoin(Pass, Pass.id == VetScore.pass_id).where(of_cow | of_pass)
+    return paging.fetch(session, query, VetScore.scored_at, VetScore.id, descending=True)

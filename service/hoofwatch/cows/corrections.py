@@ -15,7 +15,6 @@ from hoofwatch.store.cows import (
     HerdConflictError,
     checked_details,
     cow_with_number,
-    describe_cow,
     label,
     new_cow,
     refuse_clash,
@@ -23,6 +22,7 @@ from hoofwatch.store.cows import (
 )
 from hoofwatch.store.events import emit
 from hoofwatch.store.passes import rows_with_ids
+from hoofwatch.store.payloads import CowData, CowLabel
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
@@ -136,12 +136,13 @@ def undo(service: Service, session: Session, correction: Correction, by: str) ->
 def announce_identity(
     service: Service, session: Session, cow: Cow, replaces: str | None = None
 ) -> None:
-    data = {"cow": describe_cow(cow), "replaces": replaces}
+    data = CowData(cow=CowLabel.model_validate(cow), replaces=replaces)
     emit(session, "cow.identified", data, service.clock())
 
 
 def _announce_merge(service: Service, session: Session, cow: Cow, into: Cow) -> None:
-    emit(session, "cow.merged", {"cow": describe_cow(into), "replaces": cow.id}, service.clock())
+    data = CowData(cow=CowLabel.model_validate(into), replaces=cow.id)
+    emit(session, "cow.merged", data, service.clock())
 
 
 def _move_everything(edit: Edit, cow: Cow, into: Cow) -> None:
@@ -152,7 +153,7 @@ def _move_everything(edit: Edit, cow: Cow, into: Cow) -> None:
 
 
 def _is_only_this_pass(session: Session, cow: Cow) -> bool:
-    """Whether she would be left a phantom without it."""
+    """Whether this record has one pass and no number or tag, so that nothing else is in it."""
     passes = session.scalar(select(func.count()).where(Pass.cow_id == cow.id))
     return passes == 1 and not (cow.number or cow.tag)
 
@@ -169,7 +170,7 @@ def _give_passes(
             flanks.append(flank)
             edit.move_flank(flank, None)
     if former and former is not cow:
-        # A wrong picture may have let in more of its kind. Her oldest ones show what she is.
+        # A wrong picture may have attracted more like it. Her photos and oldest walks are trusted.
         kept = gallery_of(session, former.id)
         firsts = {flank.side: flank for flank in reversed(kept)}.values()
         trusted = [flank for flank in kept if flank in firsts or flank.pass_id is None]
@@ -177,7 +178,7 @@ def _give_passes(
         for flank in gallery.nearer_to(learned, flanks[-gallery.WALKS_KEPT :], than=trusted):
             edit.move_flank(flank, None)
     if cow:
-        for flank in gallery_of(session, cow.id):  # noted, since learning may push some out
+        for flank in gallery_of(session, cow.id):  # noted for undo: learning may drop some
             edit.move_flank(flank, cow.id)
         for flank in flanks:
             if session.get_one(Sighting, flank.pass_id).clear:

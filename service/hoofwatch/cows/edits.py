@@ -9,6 +9,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.cows.flanks import gallery_changed, move_flank
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import rows_with_ids
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
@@ -64,9 +65,18 @@ def restore(session: Session, before: dict[str, Any]) -> list[Pass]:
 
 
 def concerns(*cow_ids: str | None) -> Any:
-    """A condition on corrections."""
+    """An SQL condition: the correction involves one of these cows."""
     ids = list(filter(None, cow_ids))
     return or_(Correction.from_cow_id.in_(ids), Correction.to_cow_id.in_(ids))
+
+
+def page_of_corrections(
+    session: Session, paging: Paging, period: Period, cow_id: str | None
+) -> tuple[list[Correction], str | None]:
+    """Newest first."""
+    query = select(Correction).where(*period.covers(Correction.made_at))
+    query = query.where(concerns(cow_id)) if cow_id else query
+    return paging.fetch(session, query, Correction.id, descending=True)
 
 
 def later_corrections(session: Session, correction: Correction) -> Sequence[Correction]:

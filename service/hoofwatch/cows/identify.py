@@ -76,7 +76,7 @@ def assign_cow(
         if pass_.cow_id and teaches and evidence.clear:
             gallery.learn(session, flank, pass_.cow_id)
         elif evidence.clear and verdict.doubt and verdict.doubt != "seen_twice":
-            gallery.cache_descriptor(flank)  # which makes her one of the strangers
+            gallery.cache_descriptor(flank)  # so that later passes are compared with it
         session.add(flank)
     if pass_.cow_id and method != "farmer":
         share_cow(service, session, pass_, verdict.strangers)
@@ -179,7 +179,7 @@ def _is_the_named_cow(
 
 
 def share_cow(service: Service, session: Session, pass_: Pass, strangers: Sequence[str]) -> None:
-    """These passes matched nobody at the time, and have turned out to be this pass's cow's."""
+    """Give this pass's cow to `strangers`: earlier passes like it that had matched nobody."""
     assert pass_.cow_id, "only a pass with a cow has one to share"
     her_others = select(Pass.id).where(Pass.cow_id == pass_.cow_id, Pass.id != pass_.id).limit(1)
     passes = []

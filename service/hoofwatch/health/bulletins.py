@@ -1,6 +1,5 @@
 """The heartbeat and the daily digest. Each is made only while some webhook asks for it."""
 
-from dataclasses import asdict
 from datetime import timedelta
 
 from sqlalchemy import delete, select
@@ -14,6 +13,7 @@ from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.events import EventType, emit, last_event, subscribers
 from hoofwatch.store.passes import coverage
+from hoofwatch.store.payloads import CameraState, DigestCase, DigestData, HeartbeatData
 from hoofwatch.store.problems import describe, open_problems
 from hoofwatch.store.tables.events import Delivery, Event
 
@@ -28,12 +28,12 @@ def send_heartbeat(service: Service, session: Session) -> None:
     ):
         return
     since = last.timestamp if last and now - DAY < last.timestamp < now else now - interval
-    data = {
-        "since": since,
-        "coverage": asdict(coverage(session, since, now)),
-        "cameras": [{"id": c.id, "name": c.name, "state": c.state} for c in all_cameras(session)],
-        "problems": [describe(problem) for problem in open_problems(session)],
-    }
+    data = HeartbeatData(
+        since=since,
+        coverage=coverage(session, since, now),
+        cameras=list(map(CameraState.model_validate, all_cameras(session))),
+        problems=list(map(describe, open_problems(session))),
+    )
     _drop_unsent(session, "system.heartbeat")
     emit(session, "system.heartbeat", data, now)
 
@@ -48,16 +48,16 @@ def send_digest(service: Service, session: Session) -> None:
         or clock_is_wrong(session, now)
     ):
         return
-    data = {
-        "day": farm_day(now, zone),
-        "cases": [
-            describe_episode(service, session, case.episode) | {"state": case.state}
+    data = DigestData(
+        day=farm_day(now, zone),
+        cases=[
+            DigestCase(**dict(describe_episode(service, session, case.episode)), state=case.state)
             for case in cases(session, now)
         ],
-        "coverage": asdict(coverage(session, now - DAY, now)),
-        "problems": [describe(problem) for problem in open_problems(session)],
-        "url": service.settings.link("/"),
-    }
+        coverage=coverage(session, now - DAY, now),
+        problems=list(map(describe, open_problems(session))),
+        url=service.settings.link("/"),
+    )
     _drop_unsent(session, "herd.digest")
     emit(session, "herd.digest", data, now)
 

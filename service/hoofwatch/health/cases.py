@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, cast
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,8 +13,8 @@ from hoofwatch.health.reasons import reasons_for
 from hoofwatch.herd.rules import SEVERE, STALE_AFTER
 from hoofwatch.herd.timeline import log_odds_of, probabilities_of
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import describe_cow
 from hoofwatch.store.events import EventType, emit
+from hoofwatch.store.payloads import CowLabel, LamenessData
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
@@ -154,18 +154,17 @@ def _news(episode: Episode, current: bool) -> str | None:
     return None
 
 
-def describe_episode(service: Service, session: Session, episode: Episode) -> dict[str, Any]:
-    """The `data` of a lameness event."""
+def describe_episode(service: Service, session: Session, episode: Episode) -> LamenessData:
     cow = session.get(Cow, episode.cow_id) if episode.cow_id else None
-    return {
-        "episode_id": episode.id,
-        "revision": episode.revision,
-        "cow": cow and describe_cow(cow),
-        "mobility_score": episode.mobility_score,
-        "lameness_probability": episode.lameness_probability,
-        "provisional": episode.provisional,
-        "onset_at": episode.onset_at,
-        "reasons": episode.reasons,
-        "pass_id": episode.pass_id,
-        "evidence_url": service.settings.link(f"/passes/{episode.pass_id}"),
-    }
+    return LamenessData(
+        episode_id=episode.id,
+        revision=episode.revision,
+        cow=CowLabel.model_validate(cow) if cow else None,
+        mobility_score=episode.mobility_score,
+        lameness_probability=episode.lameness_probability,
+        provisional=episode.provisional,
+        onset_at=episode.onset_at,
+        reasons=episode.reasons,
+        pass_id=episode.pass_id,
+        evidence_url=service.settings.link(f"/passes/{episode.pass_id}"),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import cast
+from typing import Any, Literal, cast
 
 from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from hoofwatch.gait.mobility import LAME_FROM, SCORES
 from hoofwatch.herd.rules import SEVERE, STALE_AFTER, State
 from hoofwatch.store.cows import IS_PRESENT, ids_of
+from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.passes import rows_with_ids
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
@@ -44,7 +45,7 @@ class ListedCase:
     episode: Episode
     cow: Cow | None
     health: CowHealth | None
-    state: State  # new_case, chronic, or stale if she has not been scored since
+    state: Literal["new_case", "chronic", "stale"]  # stale if she has not been scored lately
 
 
 def cases(session: Session, now: datetime) -> list[ListedCase]:
@@ -58,7 +59,7 @@ def cases(session: Session, now: datetime) -> list[ListedCase]:
         .where(Episode.cow_id.is_(None) | (IS_PRESENT & (CowHealth.last_state != "recovering")))
     )
     listed = (
-        ListedCase(episode, cow, health, cow_state(health, now) if cow else "new_case")
+        ListedCase(episode, cow, health, cast(Any, cow_state(health, now) if cow else "new_case"))
         for episode, cow, health in rows
     )
     return sorted(listed, key=_urgency)
@@ -168,3 +169,12 @@ def treatments_of(session: Session, cow_id: str) -> Sequence[Treatment]:
     """Newest first."""
     treatments = select(Treatment).where(Treatment.cow_id.in_(ids_of(session, cow_id)))
     return session.scalars(treatments.order_by(Treatment.treated_at.desc(), Treatment.id)).all()
+
+
+def page_of_treatments(
+    session: Session, paging: Paging, period: Period, cows: CowFilter
+) -> tuple[list[Treatment], str | None]:
+    """Newest first."""
+    wanted = [*period.covers(Treatment.treated_at), *cows.covers(session, Treatment.cow_id)]
+    query = select(Treatment).where(*wanted)
+    return paging.fetch(session, query, Treatment.treated_at, Treatment.id, descending=True)

@@ -11,7 +11,9 @@ from hoofwatch.errors import InputError
 from hoofwatch.health.queries import ListedCase, Prevalence, cases, scores_between
 from hoofwatch.herd.calendar import day_start, farm_day
 from hoofwatch.herd.rules import State
+from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
+from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import COUNTS, coverage
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, Treatment
@@ -19,6 +21,7 @@ from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.reports import Report
 
 LONGEST_REPORT_DAYS = 92
+USUAL_PERIOD = timedelta(days=6)  # from a report's first day to its last
 
 _Trim = Row[str, datetime, str | None, str]
 
@@ -57,6 +60,48 @@ class ReportedCow(BaseModel):
     group: str | None
     scored_on: date | None
     mobility_score: int | None
+
+
+class ReportReply(Summary):
+    id: str
+    issued_at: datetime
+
+
+class WholeReport(ReportReply):
+    cows: list[ReportedCow]
+
+
+def issue_report(
+    service: Service, first_day: date | None, last_day: date | None, by: str
+) -> ReportReply:
+    now = service.clock()
+    last_day = last_day or farm_day(now, service.settings.timezone)
+    first_day = first_day or last_day - USUAL_PERIOD
+    with service.database.read() as session:
+        report = draw_up_report(session, service.settings, first_day, last_day, by, now)
+    with service.database.write() as session:
+        session.add(report)
+    return _described(report)
+
+
+def page_of_reports(
+    session: Session, paging: Paging, period: Period
+) -> tuple[list[ReportReply], str | None]:
+    """Newest first."""
+    query = select(Report).where(*period.covers(Report.issued_at))
+    reports, next = paging.fetch(session, query, Report.issued_at, Report.id, descending=True)
+    return [_described(report) for report in reports], next
+
+
+def whole_report(session: Session, report_id: str) -> WholeReport | None:
+    report = session.get(Report, report_id)
+    if report is None:
+        return None
+    return WholeReport.model_validate(dict(_described(report), cows=report.cows))
+
+
+def _described(report: Report) -> ReportReply:
+    return ReportReply(id=report.id, issued_at=report.issued_at, **report.summary)
 
 
 def draw_up_report(

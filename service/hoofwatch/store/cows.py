@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
@@ -12,6 +12,7 @@ from hoofwatch.herd.animals import PRESENT, parse_cow_number, parse_tag
 from hoofwatch.store.tables.cows import Cow
 
 IS_PRESENT = Cow.status.in_(PRESENT)
+IS_UNNAMED = IS_PRESENT & Cow.number.is_(None)
 
 
 class HerdConflictError(InputError):
@@ -34,17 +35,16 @@ def cow_with_tag(session: Session, tag: str) -> Cow | None:
     return session.scalar(select(Cow).where(Cow.tag == tag, IS_PRESENT))
 
 
+def count_unnamed(session: Session) -> int:
+    return session.execute(select(func.count()).where(IS_UNNAMED)).scalar_one()
+
+
 def surviving(session: Session, cow_id: str) -> Cow | None:
     """The cow with this id, or the one that she has been merged into."""
     cow = session.get(Cow, cow_id)
     while cow and cow.merged_into:
         cow = session.get(Cow, cow.merged_into)
     return cow
-
-
-def describe_cow(cow: Cow) -> dict[str, Any]:
-    """A cow as events carry her."""
-    return {"id": cow.id, "number": cow.number, "tag": cow.tag}
 
 
 def label(cow: Cow) -> str:

@@ -1,13 +1,13 @@
-"""System alerts. Raising an open one, or resolving one that is not open, sends nothing."""
+"""Faults of the system itself. Each sends one event when it starts, and one when it ends."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.store.events import EventType, emit
+from hoofwatch.store.payloads import ProblemData
 from hoofwatch.store.tables.events import Problem
 
 CAMERA_OFFLINE = "camera_offline"
@@ -41,12 +41,12 @@ def open_problems(session: Session) -> Sequence[Problem]:
     return session.scalars(select(Problem).filter_by(resolved_at=None).order_by("since")).all()
 
 
-def describe(problem: Problem) -> dict[str, Any]:
-    return {
-        "problem_id": problem.id,
-        "kind": problem.kind,
-        "subject": problem.subject,
-        "message": problem.message,
-        "since": problem.since,
-        "resolved_at": problem.resolved_at,
-    }
+def describe(problem: Problem) -> ProblemData:
+    return ProblemData(
+        problem_id=problem.id,
+        kind=problem.kind,
+        subject=problem.subject,
+        message=problem.message,
+        since=problem.since,
+        resolved_at=problem.resolved_at,
+    )

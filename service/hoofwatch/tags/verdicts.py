@@ -31,7 +31,7 @@ BY_ELIMINATION = ("tag", "roll_call")  # the methods that did not need a sure co
 
 
 def is_settled(session: Session, read: TagRead) -> bool:
-    """Whether it has a pass, and fuller galleries could not give it another."""
+    """Whether a read has a pass, and pairing it again later could not change that."""
     if read.pass_id is None:
         return False
     pass_, sighting = session.get_one(Pass, read.pass_id), session.get_one(Sighting, read.pass_id)
@@ -43,7 +43,7 @@ def is_settled(session: Session, read: TagRead) -> bool:
 
 
 class TagJudge:
-    """Serves one batch of reads, within one transaction."""
+    """Weighs one batch of reads against the coats, and applies the pairings. One transaction."""
 
     def __init__(self, service: Service, session: Session, tags: Collection[str]) -> None:
         self._service, self._session = service, session
@@ -64,13 +64,14 @@ class TagJudge:
                 return ODDS_FOR
             if cow.tag:
                 return self._odds(sighting, tag, self._coats) or ODDS_AGAINST
-        # Without a gallery, her earlier passes may be a neighbour's, and can only speak for it.
+        # With no gallery, compare with the earlier passes that this tag came with. They may have
+        # been a neighbour's, so a likeness counts for the tag but an unlikeness not against it.
         return self._odds(sighting, tag, self._coats) or max(
             1.0, self._odds(sighting, tag, self._tagged) or 1.0
         )
 
     def release(self, pass_: Pass, sighting: Sighting) -> None:
-        """Its read may have been a neighbour's after all."""
+        """Part a pass from its tag read, and from the cow that only the read gave it."""
         sighting.tag = None
         if sighting.method == "tag":
             take_back(self._service, self._session, pass_, sighting, "unsure")
@@ -185,7 +186,7 @@ class TagJudge:
     def _odds(
         self, sighting: Sighting, tag: str, coats: Callable[[str, str], list[Coat]]
     ) -> float | None:
-        """For the cow that wears this tag, or None if there is nothing to compare."""
+        """The odds that this coat is the tag wearer's, or None if there is nothing to compare."""
         holder = self._holders.get(tag)
         flank = self._flank_of(sighting.pass_id) if holder and sighting.clear else None
         likeness = self._likeness(flank, coats(holder.id, flank.side)) if holder and flank else None
@@ -199,7 +200,7 @@ class TagJudge:
         )
 
     def _likeness(self, flank: Flank, coats: list[Coat]) -> float | None:
-        """To pictures other than itself: a pass that is weighed again may be among them."""
+        """The flank's best likeness to these coats, leaving out its own if that is among them."""
         coat = self._coat_of(flank)
         others = [each for each in coats if np.abs(each.pattern - coat.pattern).max() > 1e-3]
         return gallery.best_likeness(coat, others) if others else None

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path
-from sqlalchemy import select
 
 from hoofwatch.api.auth import ADMIN
 from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
@@ -13,8 +12,10 @@ from hoofwatch.api.problems import found
 from hoofwatch.calibration import calibrating
 from hoofwatch.calibration.effects import Effect, effect_of
 from hoofwatch.calibration.holds import release
+from hoofwatch.calibration.queries import page_of_calibrations, page_of_holds
 from hoofwatch.gait.calibration import Calibration
 from hoofwatch.store.cameras import find_camera
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
 
 router = APIRouter(tags=["calibration"])
@@ -42,7 +43,7 @@ class HoldReply(Reply):
     until: datetime | None
     """Null while it lasts."""
     released_at: datetime | None
-    """Since then its passes count after all."""
+    """When a person let its passes count, if one has."""
 
 
 def _camera_id(service: ServiceDep, camera_id: str) -> str:
@@ -64,9 +65,8 @@ def list_calibrations(
     service: ServiceDep, camera: CameraId, paging: PagingDep
 ) -> Page[CalibrationReply]:
     """Newest first."""
-    query = select(CameraCalibration).filter_by(camera_id=camera)
     with service.database.read() as session:
-        rows, next = paging.fetch(session, query, CameraCalibration.version, descending=True)
+        rows, next = page_of_calibrations(session, paging, camera)
         return Page(items=[CalibrationReply.model_validate(row) for row in rows], next=next)
 
 
@@ -76,13 +76,13 @@ def activate_calibration(
 ) -> CalibrationReply:
     """Rescores the last two weeks. No lameness event is sent until each cow's next pass."""
     with service.database.read() as session:
-        found(session.get(CameraCalibration, (camera, version)), "calibration")
+        found(find(session, CameraCalibration, (camera, version)), "calibration")
     return CalibrationReply.model_validate(calibrating.activate(service, camera, version))
 
 
 @router.post("/cameras/{camera_id}/calibrations/deactivate", status_code=204, dependencies=[ADMIN])
 def deactivate_calibration(service: ServiceDep, camera: CameraId) -> None:
-    """Goes back to provisional scores, as quietly as activation."""
+    """Goes back to provisional scores. No lameness event is sent until each cow's next pass."""
     calibrating.deactivate(service, camera)
 
 
@@ -95,13 +95,8 @@ def list_holds(
     state: Literal["open", "ended"] | None = None,
 ) -> Page[HoldReply]:
     """Newest first."""
-    query = select(Hold).where(*period.covers(Hold.since))
-    if camera_id:
-        query = query.filter_by(camera_id=camera_id)
-    if state:
-        query = query.where(Hold.until.is_(None) if state == "open" else Hold.until.is_not(None))
     with service.database.read() as session:
-        rows, next = paging.fetch(session, query, Hold.since, Hold.id, descending=True)
+        rows, next = page_of_holds(session, paging, period, camera_id, state)
         return Page(items=[HoldReply.model_validate(row) for row in rows], next=next)
 
 
@@ -109,7 +104,7 @@ def list_holds(
 def preview_release(service: ServiceDep, hold_id: str) -> Effect:
     """What releasing it would do to the list."""
     with service.database.read() as session:
-        hold = found(session.get(Hold, hold_id), "hold")
+        hold = found(find(session, Hold, hold_id), "hold")
         return effect_of(service, session, hold.camera_id, [hold])
 
 
@@ -117,6 +112,6 @@ def preview_release(service: ServiceDep, hold_id: str) -> Effect:
 def release_hold(service: ServiceDep, hold_id: str) -> HoldReply:
     """Accepts the change as real. A moved camera loses its calibration and learns its new view."""
     with service.database.write() as session:
-        hold = found(session.get(Hold, hold_id), "hold")
+        hold = found(find(session, Hold, hold_id), "hold")
         release(service, session, hold)
         return HoldReply.model_validate(hold)

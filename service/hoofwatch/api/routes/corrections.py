@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path
 from pydantic import Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import Treater
@@ -14,8 +13,9 @@ from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.cows import corrections
-from hoofwatch.cows.edits import concerns
+from hoofwatch.cows.edits import page_of_corrections
 from hoofwatch.store.cows import cow_with_number
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
@@ -63,7 +63,7 @@ class CorrectionReply(Reply):
 def name_cow(service: ServiceDep, key: Treater, cow_id: str, body: Naming) -> CorrectionReply:
     """An unnamed cow that is given the number of a cow in the herd is merged into her."""
     with changing_herd(service) as session:
-        cow = found(session.get(Cow, cow_id), "cow")
+        cow = found(find(session, Cow, cow_id), "cow")
         made = corrections.name_cow(service, session, cow, body.number, key.name)
         return CorrectionReply.model_validate(made)
 
@@ -73,11 +73,11 @@ def reassign_pass(
     service: ServiceDep, key: Treater, pass_id: str, body: Reassignment | Naming
 ) -> CorrectionReply:
     with changing_herd(service) as session:
-        pass_ = found(session.get(Pass, pass_id), "pass")
+        pass_ = found(find(session, Pass, pass_id), "pass")
         if isinstance(body, Naming):
             cow: Cow | None = _numbered(session, body)
         else:
-            cow = found(session.get(Cow, body.cow_id), "cow") if body.cow_id else None
+            cow = found(find(session, Cow, body.cow_id), "cow") if body.cow_id else None
         made = corrections.reassign_pass(service, session, pass_, cow, key.name)
         return CorrectionReply.model_validate(made)
 
@@ -88,8 +88,10 @@ def merge_cow(
 ) -> CorrectionReply:
     """Joins two records of one cow, such as those of her two flanks."""
     with changing_herd(service) as session:
-        cow = found(session.get(Cow, cow_id), "cow")
-        into = _numbered(session, body) if isinstance(body, Naming) else session.get(Cow, body.into)
+        cow = found(find(session, Cow, cow_id), "cow")
+        into = (
+            _numbered(session, body) if isinstance(body, Naming) else find(session, Cow, body.into)
+        )
         made = corrections.merge_cows(service, session, cow, found(into, "cow"), key.name)
         return CorrectionReply.model_validate(made)
 
@@ -97,7 +99,7 @@ def merge_cow(
 @router.post("/cows/{cow_id}/split")
 def split_cow(service: ServiceDep, key: Treater, cow_id: str, body: Split) -> CorrectionReply:
     with changing_herd(service) as session:
-        cow = found(session.get(Cow, cow_id), "cow")
+        cow = found(find(session, Cow, cow_id), "cow")
         made = corrections.split_cow(service, session, cow, body.pass_ids, key.name, body.number)
         return CorrectionReply.model_validate(made)
 
@@ -107,10 +109,8 @@ def list_corrections(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, cow_id: Name | None = None
 ) -> Page[CorrectionReply]:
     """Newest first."""
-    query = select(Correction).where(*period.covers(Correction.made_at))
     with service.database.read() as session:
-        query = query.where(concerns(cow_id)) if cow_id else query
-        rows, next = paging.fetch(session, query, Correction.id, descending=True)
+        rows, next = page_of_corrections(session, paging, period, cow_id)
         return Page(items=[CorrectionReply.model_validate(row) for row in rows], next=next)
 
 
@@ -120,7 +120,7 @@ def undo_correction(
 ) -> CorrectionReply:
     """Later corrections to the same cows must be undone first."""
     with changing_herd(service) as session:
-        correction = found(session.get(Correction, correction_id), "correction")
+        correction = found(find(session, Correction, correction_id), "correction")
         corrections.undo(service, session, correction, key.name)
         return CorrectionReply.model_validate(correction)
 

@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse
 
-from hoofwatch.api.cow_filter import CowLabel
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.problems import found
 from hoofwatch.api.routes.alerts import EpisodeReply, episode_replies
@@ -15,13 +14,15 @@ from hoofwatch.health import queries as stored
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
 from hoofwatch.store.cows import surviving
+from hoofwatch.store.payloads import CowLabel
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.health import CowHealth
 
 router = APIRouter(tags=["health"])
 
 
 class Day(Reply):
-    """She at the end of a farm day on which she was scored."""
+    """Her scores at the end of one farm day. Days without a scored pass are left out."""
 
     day: date
     passes: int
@@ -78,7 +79,7 @@ def get_cow_health(
     service: ServiceDep,
     request: Request,
     cow_id: str,
-    days: Annotated[int, Query(ge=1, le=3660, description="Of `daily`, to her last score.")] = 90,
+    days: Annotated[int, Query(ge=1, le=3660, description="How many days `daily` covers.")] = 90,
 ) -> Health | RedirectResponse:
     now = service.clock()
     with service.database.read() as session:
@@ -86,7 +87,7 @@ def get_cow_health(
         if cow.id != cow_id:  # not permanent, since a merge can be undone
             path = request.url_for("get_cow_health", cow_id=cow.id).path
             return RedirectResponse(f"{path}?days={days}")
-        health = session.get(CowHealth, cow_id)
+        health = find(session, CowHealth, cow_id)
         last_day = farm_day(health.last_scored_at if health else now, service.settings.timezone)
         daily = stored.days_of(session, cow_id, last_day - timedelta(days=days - 1))
         episode_ids = [episode.id for episode in stored.episodes_of(session, cow_id)]

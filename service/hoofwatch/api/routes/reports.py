@@ -1,23 +1,20 @@
 """The mobility report and the trim list."""
 
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from sqlalchemy import select
 
 from hoofwatch.api.auth import Treater
 from hoofwatch.api.csv_reply import CsvReply, csv_reply
 from hoofwatch.api.fields import Body, PeriodDep, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.health.reports import ReportedCow, Summary, TrimLine, draw_up_report, trim_list
+from hoofwatch.health import reports
+from hoofwatch.health.reports import ReportedCow, ReportReply, TrimLine, WholeReport, trim_list
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.listing import EARLIEST
-from hoofwatch.store.tables.reports import Report
-
-USUAL_PERIOD = timedelta(days=6)
 
 router = APIRouter(tags=["reports"])
 
@@ -31,39 +28,18 @@ class NewReport(Body):
     """Unset, today."""
 
 
-class ReportReply(Summary):
-    id: str
-    issued_at: datetime
-
-
-class WholeReport(ReportReply):
-    cows: list[ReportedCow]
-
-
-def describe_report(report: Report) -> ReportReply:
-    return ReportReply(id=report.id, issued_at=report.issued_at, **report.summary)
-
-
 @router.post("/reports", status_code=201)
 def issue_report(service: ServiceDep, key: Treater, new: NewReport) -> ReportReply:
     """Issues a mobility report for some farm days. It can never be changed or removed."""
-    now = service.clock()
-    last_day = new.last_day or farm_day(now, service.settings.timezone)
-    first_day = new.first_day or last_day - USUAL_PERIOD
-    with service.database.read() as session:
-        report = draw_up_report(session, service.settings, first_day, last_day, key.name, now)
-    with service.database.write() as session:
-        session.add(report)
-    return describe_report(report)
+    return reports.issue_report(service, new.first_day, new.last_day, key.name)
 
 
 @router.get("/reports")
 def list_reports(service: ServiceDep, paging: PagingDep, period: PeriodDep) -> Page[ReportReply]:
     """Newest first."""
-    query = select(Report).where(*period.covers(Report.issued_at))
     with service.database.read() as session:
-        reports, next = paging.fetch(session, query, Report.issued_at, Report.id, descending=True)
-    return Page(items=[describe_report(report) for report in reports], next=next)
+        issued, next = reports.page_of_reports(session, paging, period)
+    return Page(items=issued, next=next)
 
 
 @router.get("/reports/{report_id}.csv", response_class=CsvReply, status_code=200)
@@ -83,8 +59,7 @@ def export_report(service: ServiceDep, report_id: str) -> CsvReply:
 @router.get("/reports/{report_id}")
 def get_report(service: ServiceDep, report_id: str) -> WholeReport:
     with service.database.read() as session:
-        report = found(session.get(Report, report_id), "report")
-        return WholeReport.model_validate(dict(describe_report(report), cows=report.cows))
+        return found(reports.whole_report(session, report_id), "report")
 
 
 @router.get("/trim-list")

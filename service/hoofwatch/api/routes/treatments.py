@@ -4,16 +4,17 @@ from datetime import datetime
 
 from fastapi import APIRouter
 from pydantic import ConfigDict
-from sqlalchemy import select
 
 from hoofwatch.api.auth import TREAT
 from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Body, Note, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.queries import page_of_treatments
 from hoofwatch.health.refresh import record_treatment, remove_treatment
 from hoofwatch.herd.treatments import Finding, Foot
 from hoofwatch.store.cows import surviving
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.health import Treatment
 
 router = APIRouter(tags=["treatments"])
@@ -62,12 +63,8 @@ def list_treatments(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, cows: CowFilterDep
 ) -> Page[TreatmentReply]:
     """Newest first."""
-    query = select(Treatment).where(*period.covers(Treatment.treated_at))
     with service.database.read() as session:
-        query = query.where(*cows.covers(session, Treatment.cow_id))
-        rows, next = paging.fetch(
-            session, query, Treatment.treated_at, Treatment.id, descending=True
-        )
+        rows, next = page_of_treatments(session, paging, period, cows)
         return Page(items=[TreatmentReply.model_validate(row) for row in rows], next=next)
 
 
@@ -75,4 +72,6 @@ def list_treatments(
 def delete_treatment(service: ServiceDep, treatment_id: str) -> None:
     """For one recorded by mistake. Her state becomes what it would have been without it."""
     with service.database.write() as session:
-        remove_treatment(service, session, found(session.get(Treatment, treatment_id), "treatment"))
+        remove_treatment(
+            service, session, found(find(session, Treatment, treatment_id), "treatment")
+        )

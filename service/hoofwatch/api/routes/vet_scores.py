@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import ConfigDict, Field
-from sqlalchemy import select
 
 from hoofwatch.api.auth import TREAT
 from hoofwatch.api.cow_filter import CowFilterDep
@@ -13,11 +12,19 @@ from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.calibration.score_sheet import Scale, read_score_sheet
-from hoofwatch.calibration.vet_scores import SheetResult, score_cow, score_pass, store_sheet
+from hoofwatch.calibration.vet_scores import (
+    SheetResult,
+    page_of_scores,
+    remove_score,
+    score_cow,
+    score_pass,
+    store_sheet,
+)
 from hoofwatch.dates import DateOrder
 from hoofwatch.errors import InputError
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.cows import cow_with_number, surviving
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.passes import Pass
 
@@ -57,7 +64,7 @@ def add_vet_score(service: ServiceDep, body: NewVetScore) -> VetScoreReply:
         raise InputError("give one of pass_id, cow_id and number")
     with service.database.write() as session:
         if body.pass_id:
-            pass_ = found(session.get(Pass, body.pass_id), "pass")
+            pass_ = found(find(session, Pass, body.pass_id), "pass")
             score = score_pass(session, pass_, body.mobility_score, body.scorer)
         else:
             by_id = body.cow_id and surviving(session, body.cow_id)
@@ -89,14 +96,8 @@ def list_vet_scores(
     service: ServiceDep, paging: PagingDep, period: PeriodDep, cows: CowFilterDep
 ) -> Page[VetScoreReply]:
     """Newest first."""
-    query = select(VetScore).where(*period.covers(VetScore.scored_at))
     with service.database.read() as session:
-        if cows.given:
-            (of_cow,), (of_pass,) = (
-                cows.covers(session, c) for c in (VetScore.cow_id, Pass.cow_id)
-            )
-            query = query.outerjoin(Pass, Pass.id == VetScore.pass_id).where(of_cow | of_pass)
-        rows, next = paging.fetch(session, query, VetScore.scored_at, VetScore.id, descending=True)
+        rows, next = page_of_scores(session, paging, period, cows)
         return Page(items=[VetScoreReply.model_validate(row) for row in rows], next=next)
 
 
@@ -104,4 +105,4 @@ def list_vet_scores(
 def delete_vet_score(service: ServiceDep, score_id: str) -> None:
     """Calibrations that were fitted to it stay as they are."""
     with service.database.write() as session:
-        session.delete(found(session.get(VetScore, score_id), "score"))
+        remove_score(session, found(find(session, VetScore, score_id), "score"))

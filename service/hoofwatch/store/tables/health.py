@@ -1,4 +1,4 @@
-"""Treatments, and what the rules in `herd` make of each cow's passes.
+"""Treatments, and what the alert rules make of each cow's passes.
 
 `CowHealth`, `CowDay` and `CowWeek` are derived: `health.refresh.refresh_cow` can rebuild them.
 """
@@ -58,7 +58,7 @@ class CowWeek(Base):
 
 
 class Episode(Base):
-    """One spell of lameness. It is an alert once it has `raised_at`."""
+    """The stored row of one case, which gives it a lasting id. With `raised_at` it is an alert."""
 
     __tablename__ = "episodes"
     __table_args__ = (Index(None, "raised_at", "id"), Index(None, "state", "raised_at", "id"))

@@ -4,17 +4,13 @@ from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import select
 
 from hoofwatch.api.fields import ServiceDep
-from hoofwatch.api.routes.cameras import CameraReply
 from hoofwatch.health.queries import cases, evidence_of, prevalence
 from hoofwatch.store.cameras import all_cameras
-from hoofwatch.store.listing import count_of
+from hoofwatch.store.cows import count_unnamed
 from hoofwatch.store.passes import coverage
 from hoofwatch.store.problems import open_problems
-from hoofwatch.store.tables.cows import Cow
-from hoofwatch.web.pages.review import IS_UNNAMED
 from hoofwatch.web.pages.set_up import first_steps
 from hoofwatch.web.rendering import render
 
@@ -42,8 +38,8 @@ def today_page(
             case_count=len(listed),
             herd=prevalence(session, now),
             seen=coverage(session, now - timedelta(days=1), now),
-            cameras=[CameraReply.of(camera) for camera in cameras],
+            cameras=cameras,
             problems=open_problems(session),
-            unnamed=count_of(session, select(Cow.id).where(IS_UNNAMED)),
+            unnamed=count_unnamed(session),
             steps=steps,
         )
