@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hoofwatch.api import csv_reply
-from hoofwatch.api.routes import exports
+from hoofwatch.health import exports
 from hoofwatch.herd.animals import parse_tag
 from tests.support.passes import LAME, SOUND
 from tests.web.farm import TURNS_LAME, rows_of
