@@ -18,7 +18,6 @@ from hoofwatch.gait.walk import GaitScore
 from hoofwatch.pipeline.models import Models
 from hoofwatch.simulation.recording import record
 from hoofwatch.simulation.traffic import Entry, single_file
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.training.shapes.shape_model import Poses, learn_shape_model
 from hoofwatch.training.walks import ScoredWalk
@@ -57,7 +56,7 @@ def _without(
     """The models, with every part that learns from walks relearned from other cows' alone."""
     builds = np.array([models.searcher.model.draw_build(rng).as_vector() for _ in range(_BUILDS)])
     shape = learn_shape_model(Poses([walk.walk for walk in others], scorer.models), builds, rng)
-    return replace(models, scorer=scorer, searcher=Searcher(shape, scorer.models, Cues()))
+    return replace(models, scorer=scorer, searcher=Searcher(shape, scorer.models))
 
 
 def _filmed(
