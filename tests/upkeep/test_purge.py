@@ -3,8 +3,10 @@ from datetime import timedelta
 
 import pytest
 
+from hoofwatch.health.walks import clips_to_compare
 from hoofwatch.intake.ingest import Origin, ingest
 from hoofwatch.store.clock import check_clock
+from hoofwatch.store.cows import new_cow
 from hoofwatch.store.media import clip_name
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
@@ -91,3 +93,31 @@ def test_files_that_the_database_does_not_know_are_never_removed(service):
     purge_media(service)
     sweep_leftovers(service)
     assert service.media.find(clip_name("stranger")) and upload.exists() and not leftover.exists()
+
+
+@sqlite_only
+def test_the_sound_walk_that_her_page_shows_is_the_one_that_is_kept(service):
+    """Her last low score fell within an earlier case, so it is not a sound walk."""
+    now = service.clock()
+    walks = {"sound": (60, 0), "was-lame": (55, 2), "good-day": (50, 1), "lame": (35, 3)}
+    for name, (days, _) in walks.items():
+        at = now - timedelta(days)
+        ingest(service, a_pass(), Origin(name, "lane", at, False, clip=clip_name(name)))
+        write_clip(service, name, days)
+    with service.database.write() as session:
+        check_clock(session, now, 0)
+        cow = new_cow(session, now)
+        for name, (_, score) in walks.items():
+            walk = session.get(Pass, name)
+            walk.cow_id, walk.mobility_score = cow.id, score
+        score = {"mobility_score": 3, "lameness_probability": 0.9, "provisional": True}
+        for name, state, ended in (("was-lame", "recovered", 45), ("lame", "open", None)):
+            onset = now - timedelta(walks[name][0])
+            times = {"onset_at": onset, "detected_at": onset}
+            times["ended_at"] = ended and now - timedelta(ended)
+            case = Episode(cow_id=cow.id, pass_id=name, state=state, reasons=[], **times, **score)
+            session.add(case)
+    purge_media(service)
+    with service.database.read() as session:
+        assert [walk.id for walk in clips_to_compare(session, cow.id, now)] == ["sound", "lame"]
+    assert not service.media.find(clip_name("good-day"))

@@ -56,7 +56,7 @@ Treater = Annotated[Key, TREAT]
 
 
 def refuse_cross_site(request: Request) -> None:
-    """A browser adds the cookie to any site's form, and always says whose form it was."""
+    """Stops another site's form from acting with the log-in cookie that a browser adds to it."""
     headers = request.headers
     if request.method in SAFE_METHODS or headers.get("authorization", "").startswith("Bearer "):
         return

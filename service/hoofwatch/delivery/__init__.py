@@ -1,1 +1,1 @@
-"""The outbox's senders."""
+"""Sends events to the farm's programs, phones and inboxes."""

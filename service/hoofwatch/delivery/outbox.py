@@ -1,6 +1,6 @@
 """Which deliveries are due, and what each attempt does to a delivery and its webhook.
 
-Giving up counts attempts, not hours, so a clock that jumps can hurry a retry but lose nothing.
+A delivery is given up after a number of attempts, not of hours, so a jump of the clock loses none.
 """
 
 import random
@@ -55,7 +55,7 @@ def _listening(now: datetime) -> list[ColumnElement[bool]]:
 
 
 def _reached(time: QueryableAttribute[Any], now: datetime) -> Sequence[ColumnElement[bool]]:
-    """A time further off than any wait was set before the clock jumped back."""
+    """The time has come, or is so far off that the clock must have been put back since."""
     return time <= now, time > now + LONGEST_WAIT
 
 

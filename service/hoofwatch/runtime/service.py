@@ -17,7 +17,7 @@ def system_clock() -> datetime:
 
 
 class Service:
-    """Making one connects to nothing, so a worker process can make its own from the settings."""
+    """It connects only when first used, so each worker process can make its own."""
 
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
+from hoofwatch.store.listing import Paging
 from hoofwatch.store.tables.keys import Key, LogIn
 
 Scope = Literal["read", "treat", "admin"]
@@ -38,6 +39,10 @@ def create_key(session: Session, name: str, scope: Scope, at: datetime) -> tuple
 
 def all_keys(session: Session) -> Sequence[Key]:
     return session.scalars(select(Key).order_by(Key.created_at)).all()
+
+
+def page_of_keys(session: Session, paging: Paging) -> tuple[list[Key], str | None]:
+    return paging.fetch(session, select(Key), Key.created_at, Key.id)
 
 
 def revoke_key(session: Session, key: Key) -> None:

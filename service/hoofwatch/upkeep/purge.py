@@ -14,6 +14,7 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from hoofwatch.health.walks import clips_to_compare
 from hoofwatch.intake.uploads import uploads_folder
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import GIGABYTE
@@ -23,7 +24,7 @@ from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Recording
 
-_HEADROOM = 1.25  # clips are not made below the floor, so make room before it is reached
+_HEADROOM = 1.25  # no clip is saved below `min_free_gb`, so make room before that
 _BATCH = 500
 _LEFTOVER_AFTER_S = 24 * 3600
 
@@ -72,19 +73,14 @@ def _older(file: _File, cutoff: datetime | None) -> bool:
 
 
 def evidence_passes(session: Session) -> set[str]:
-    """Each episode's own pass and, to show beside an open one, her last sound walk before it."""
-    sound_before = (
-        select(Pass.id)
-        .where(Pass.cow_id == Episode.cow_id, Pass.observed_at < Episode.onset_at)
-        .where(Pass.mobility_score <= 1, Pass.clip.is_not(None))
-        .order_by(Pass.observed_at.desc())
-        .limit(1)
-        .scalar_subquery()
+    """Each case's own pass and, for an open case, the sound walk that her page shows."""
+    open_cases = select(Episode.cow_id, Episode.onset_at).filter_by(state="open")
+    sound = (
+        clips_to_compare(session, cow_id, onset_at)[0]
+        for cow_id, onset_at in session.execute(open_cases).all()
+        if cow_id
     )
-    sound = session.scalars(
-        select(sound_before).select_from(Episode).where(Episode.state == "open")
-    )
-    return {*session.scalars(select(Episode.pass_id)), *sound}
+    return {*session.scalars(select(Episode.pass_id)), *(walk.id for walk in sound if walk)}
 
 
 def _files(service: Service, evidence: set[str]) -> Iterator[_File]:

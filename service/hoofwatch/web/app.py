@@ -8,14 +8,26 @@ from hoofwatch.api.app import create_app
 from hoofwatch.api.gate import PREFIX
 from hoofwatch.api.problems import EXPECTED, ProblemDocument, problem_for
 from hoofwatch.runtime.service import Service
-from hoofwatch.web.pages import cow, herd, log_in, passes, reports, review, scoring, set_up, today
+from hoofwatch.web.pages import (
+    changes,
+    cow,
+    herd,
+    log_in,
+    passes,
+    reports,
+    review,
+    scoring,
+    set_up,
+    today,
+    trend,
+)
 from hoofwatch.web.rendering import make_templates, render
 
-PARTS = (today, cow, passes, herd, review, scoring, reports, set_up)
+PARTS = (today, cow, passes, herd, trend, review, changes, scoring, reports, set_up)
 
 
 class _Files(StaticFiles):
-    """A browser may keep these, and asks each time whether a new release has changed them."""
+    """Static files that a browser checks on each use, so that an upgrade takes effect at once."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
@@ -39,7 +51,7 @@ def build_app(service: Service, *, simulated: bool = False) -> FastAPI:
 
 
 def _answer(request: Request, error: Exception) -> Response:
-    """A person gets a page where a program gets a problem document."""
+    """An error as a page for a browser, or as a problem document for a program."""
     reply = problem_for(error)
     from_browser = "text/html" in request.headers.get("accept", "")
     if not from_browser or reply.status_code < 400 or request.url.path.startswith(f"{PREFIX}/"):

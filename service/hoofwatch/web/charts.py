@@ -1,4 +1,4 @@
-"""Where things go in a chart. Places are percentages, so that its text keeps one size."""
+"""Where things go in a chart. Positions are percentages, so it stretches and its text does not."""
 
 import math
 from collections.abc import Iterable, Sequence

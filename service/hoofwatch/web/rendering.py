@@ -9,6 +9,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hoofwatch.api.auth import caller
+from hoofwatch.capture.address import redact
+from hoofwatch.delivery.receivers import shown_url
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.pipeline.preview import Preview
 from hoofwatch.runtime.service import Service
@@ -57,6 +59,9 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
         day=lambda at: words.near_date(day_of(at), today()),
         ago=lambda at: words.days_ago(day_of(at), today()),
         clock=lambda at: f"{at.astimezone(zone):%H:%M}",
+        redact=redact,
+        shown_url=shown_url,
+        read_time=datetime.fromisoformat,
         media=partial(_url_if_present, service),
     )
     return templates

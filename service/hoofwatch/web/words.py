@@ -24,7 +24,6 @@ STATES: dict[State, Badge] = {
     "stale": Badge("Not seen lately"),
     "unknown": Badge("Never scored"),
 }
-"""In order of concern."""
 
 EPISODES = {
     "open": Badge("Open", "bad"),

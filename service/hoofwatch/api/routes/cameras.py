@@ -2,25 +2,23 @@
 
 from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field, StringConstraints
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import ADMIN
+from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.fields import Body, Name, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.capture.address import check_source, redact
-from hoofwatch.intake.uploads import watchable_folders
+from hoofwatch.capture.address import redact
+from hoofwatch.intake import cameras
 from hoofwatch.pipeline.preview import Preview
 from hoofwatch.pipeline.status import CameraHealth, CameraStatus
 from hoofwatch.pipeline.view_check import Check, Verdict, check_view, overall
-from hoofwatch.runtime.service import Service
-from hoofwatch.store import cameras
+from hoofwatch.store import cameras as stored
 from hoofwatch.store.tables.sources import Camera
 
-MAX_CAMERAS = 200
 MIN_LANE_AREA = 0.01
 
 router = APIRouter(tags=["cameras"])
@@ -93,13 +91,8 @@ class ViewCheck(Reply):
 @router.post("/cameras", status_code=201, dependencies=[ADMIN])
 def add_camera(service: ServiceDep, body: NewCamera) -> CameraReply:
     """Adds a camera and starts it."""
-    _check_source(service, body.source)
-    with service.database.write() as session:
-        if len(cameras.all_cameras(session)) >= MAX_CAMERAS:
-            raise HTTPException(409, f"There are {MAX_CAMERAS} cameras already.")
-        camera = Camera(name=body.name, source=body.source, lane=body.lane)
-        session.add(camera)
-        _refuse_twin(session, camera)
+    with changing_herd(service) as session:
+        camera = cameras.add_camera(service, session, body.name, body.source, body.lane)
     return CameraReply.of(camera)
 
 
@@ -107,9 +100,8 @@ def add_camera(service: ServiceDep, body: NewCamera) -> CameraReply:
 def list_cameras(
     service: ServiceDep, paging: PagingDep, state: State | None = None
 ) -> Page[CameraReply]:
-    query = select(Camera).filter_by(removed=False, **({"state": state} if state else {}))
     with service.database.read() as session:
-        rows, cursor = paging.fetch(session, query, Camera.name, Camera.id)
+        rows, cursor = cameras.page_of_cameras(session, paging, state)
         return Page(items=[CameraReply.of(row) for row in rows], next=cursor)
 
 
@@ -122,16 +114,11 @@ def get_camera(service: ServiceDep, camera_id: str) -> CameraReply:
 @router.patch("/cameras/{camera_id}", dependencies=[ADMIN])
 def change_camera(service: ServiceDep, camera_id: str, body: CameraChange) -> CameraReply:
     """A new source or lane restarts the camera. Its passes and calibration stay with it."""
-    with service.database.write() as session:
+    with changing_herd(service) as session:
         camera = _camera(session, camera_id)
-        # A client may send back the source as it was shown, with its password hidden.
-        if body.source and body.source not in (camera.source, redact(camera.source)):
-            _check_source(service, body.source)
-            camera.source, camera.state, camera.status = body.source, "connecting", {}
+        cameras.change_camera(service, session, camera, body.name, body.source)
         if "lane" in body.model_fields_set:
             camera.lane = body.lane
-        camera.name = body.name or camera.name
-        _refuse_twin(session, camera)
     return CameraReply.of(camera)
 
 
@@ -140,7 +127,7 @@ def remove_camera(service: ServiceDep, camera_id: str) -> None:
     """Stops the camera and forgets its address. Its passes are kept."""
     with service.database.write() as session:
         camera = _camera(session, camera_id)
-        cameras.remove_camera(session, camera, service.clock())
+        stored.remove_camera(session, camera, service.clock())
     Preview(service.media, camera.id).remove()
 
 
@@ -150,7 +137,7 @@ def remove_camera(service: ServiceDep, camera_id: str) -> None:
     responses={200: {"content": {"image/jpeg": {}}}},
 )
 def get_camera_preview(service: ServiceDep, camera_id: str) -> Response:
-    """The latest picture, with outlines. The first may be a minute old; it is then kept live."""
+    """The latest picture, with outlines. The first may be a minute old; later ones are live."""
     with service.database.read() as session:
         preview = Preview(service.media, _camera(session, camera_id).id)
     return Response(found(preview.read(), "picture from this camera yet"), media_type="image/jpeg")
@@ -165,17 +152,4 @@ def check_camera_view(service: ServiceDep, camera_id: str) -> ViewCheck:
 
 
 def _camera(session: Session, camera_id: str) -> Camera:
-    return found(cameras.find_camera(session, camera_id), "camera")
-
-
-def _check_source(service: Service, source: str) -> None:
-    if source not in service.vision.feeds:
-        check_source(source, watchable_folders(service.settings))
-
-
-def _refuse_twin(session: Session, camera: Camera) -> None:
-    for other in cameras.all_cameras(session):
-        if other is not camera and other.name == camera.name:
-            raise HTTPException(409, "Another camera has that name.")
-        if other is not camera and other.source == camera.source:
-            raise HTTPException(409, f"{other.name} has that source; each cow would count twice.")
+    return found(stored.find_camera(session, camera_id), "camera")

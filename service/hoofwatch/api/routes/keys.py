@@ -4,13 +4,13 @@ from datetime import datetime
 
 from fastapi import APIRouter
 from pydantic import Field
-from sqlalchemy import select
 
 from hoofwatch.api.auth import ADMIN
 from hoofwatch.api.fields import Body, Name, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.store import keys
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.keys import Key
 
 router = APIRouter(tags=["keys"], dependencies=[ADMIN])
@@ -36,7 +36,7 @@ class KeyWithSecret(KeyReply):
 @router.get("/keys")
 def list_keys(service: ServiceDep, paging: PagingDep) -> Page[KeyReply]:
     with service.database.read() as session:
-        rows, next = paging.fetch(session, select(Key), Key.created_at, Key.id)
+        rows, next = keys.page_of_keys(session, paging)
         return Page(items=[KeyReply.model_validate(row) for row in rows], next=next)
 
 
@@ -51,4 +51,4 @@ def create_key(service: ServiceDep, body: NewKey) -> KeyWithSecret:
 def revoke_key(service: ServiceDep, key_id: str) -> None:
     """Takes effect at once, and ends the key's log-ins to the dashboard."""
     with service.database.write() as session:
-        keys.revoke_key(session, found(session.get(Key, key_id), "key"))
+        keys.revoke_key(session, found(find(session, Key, key_id), "key"))

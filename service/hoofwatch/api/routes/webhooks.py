@@ -3,32 +3,20 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Path
+from fastapi import APIRouter, Path
 from pydantic import Field, field_serializer
-from sqlalchemy import func, insert, literal, select
+from sqlalchemy.orm import Session
 
 from hoofwatch.api.auth import ADMIN
+from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.fields import Body, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.delivery import outbox, receivers, signing
-from hoofwatch.store import events
-from hoofwatch.store.events import EVENT_TYPES, EventType
+from hoofwatch.delivery import receivers, signing, webhooks
+from hoofwatch.store.events import EventType
 from hoofwatch.store.listing import Period
-from hoofwatch.store.problems import resolve_problem
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.events import Delivery, Event, Webhook
-
-MAX_WEBHOOKS = 100
-ON_REQUEST = {"pass.recorded", "system.heartbeat", "herd.digest", "webhook.test"}
-FOR_PROGRAMS = [type for type in EVENT_TYPES if type not in ON_REQUEST]
-FOR_PEOPLE: list[EventType] = [
-    "lameness.detected",
-    "lameness.worsened",
-    "lameness.retracted",
-    "camera.offline",
-    "system.problem",
-    "herd.digest",
-]
 
 router = APIRouter(tags=["webhooks"], dependencies=[ADMIN])
 
@@ -101,28 +89,22 @@ def _reply_for(delivery: Delivery, event: Event) -> DeliveryReply:
 @router.get("/webhooks")
 def list_webhooks(service: ServiceDep, paging: PagingDep) -> Page[WebhookReply]:
     with service.database.read() as session:
-        rows, next = paging.fetch(session, select(Webhook), Webhook.created_at, Webhook.id)
+        rows, next = webhooks.page_of_webhooks(session, paging)
         return Page(items=[WebhookReply.model_validate(row) for row in rows], next=next)
 
 
 @router.post("/webhooks", status_code=201)
 def create_webhook(service: ServiceDep, body: NewWebhook) -> WebhookWithSecret:
     receivers.check_url(body.url, service.settings.webhook_allowed_networks)
-    types = body.events or (FOR_PROGRAMS if receivers.is_http(body.url) else FOR_PEOPLE)
-    webhook = Webhook(
-        url=body.url, events=types, secret=signing.new_secret(), created_at=service.clock()
-    )
-    with service.database.write() as session:
-        if session.execute(select(func.count(Webhook.id))).scalar_one() >= MAX_WEBHOOKS:
-            raise HTTPException(409, f"There are already {MAX_WEBHOOKS} webhooks.")
-        session.add(webhook)
+    with changing_herd(service) as session:
+        webhook = webhooks.add_webhook(session, body.url, body.events, service.clock())
     return WebhookWithSecret.model_validate(webhook)
 
 
 @router.get("/webhooks/{webhook_id}")
 def read_webhook(service: ServiceDep, webhook_id: str) -> WebhookReply:
     with service.database.read() as session:
-        return WebhookReply.model_validate(found(session.get(Webhook, webhook_id), "webhook"))
+        return WebhookReply.model_validate(_webhook(session, webhook_id))
 
 
 @router.patch("/webhooks/{webhook_id}")
@@ -130,28 +112,22 @@ def change_webhook(service: ServiceDep, webhook_id: str, body: WebhookChange) ->
     if body.url is not None:
         receivers.check_url(body.url, service.settings.webhook_allowed_networks)
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, webhook_id), "webhook")
-        webhook.url = body.url or webhook.url
-        webhook.events = list(body.events or webhook.events)
-        if body.enabled is False:
-            webhook.disabled_reason = "it was switched off"
-        elif body.enabled or (body.url and webhook.enabled):
-            outbox.enable(session, webhook, service.clock())
+        webhook = _webhook(session, webhook_id)
+        webhooks.change_webhook(session, webhook, service.clock(), **dict(body))
     return WebhookReply.model_validate(webhook)
 
 
 @router.delete("/webhooks/{webhook_id}", status_code=204)
 def delete_webhook(service: ServiceDep, webhook_id: str) -> None:
     with service.database.write() as session:
-        session.delete(found(session.get(Webhook, webhook_id), "webhook"))
-        resolve_problem(session, outbox.WEBHOOK_DISABLED, webhook_id, service.clock())
+        webhooks.remove_webhook(session, _webhook(session, webhook_id), service.clock())
 
 
 @router.post("/webhooks/{webhook_id}/rotate-secret")
 def rotate_webhook_secret(service: ServiceDep, webhook_id: str) -> WebhookWithSecret:
     """Events carry signatures by both the old and the new secret for the next 24 hours."""
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, webhook_id), "webhook")
+        webhook = _webhook(session, webhook_id)
         signing.rotate_secret(webhook, service.clock())
     return WebhookWithSecret.model_validate(webhook)
 
@@ -160,10 +136,8 @@ def rotate_webhook_secret(service: ServiceDep, webhook_id: str) -> WebhookWithSe
 def send_test_event(service: ServiceDep, webhook_id: str) -> DeliveryReply:
     """Queues a `webhook.test` event for this webhook alone. The delivery log has the result."""
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, webhook_id), "webhook")
-        event = events.record(session, "webhook.test", {"webhook_id": webhook_id}, service.clock())
-        delivery = events.queue(session, webhook, event)
-    return _reply_for(delivery, event)
+        sent = webhooks.queue_test(session, _webhook(session, webhook_id), service.clock())
+    return _reply_for(*sent)
 
 
 @router.get("/webhooks/{webhook_id}/deliveries")
@@ -175,33 +149,18 @@ def list_deliveries(
     state: DeliveryState | None = None,
 ) -> Page[DeliveryReply]:
     """The delivery log, newest first."""
-    query = select(Delivery, Event).join_from(Delivery, Event)
-    query = query.where(Delivery.webhook_id == webhook_id, *period.covers(Event.timestamp))
-    if state:
-        query = query.where(Delivery.state == state)
     with service.database.read() as session:
-        found(session.get(Webhook, webhook_id), "webhook")
-        rows, next = paging.fetch(session, query, Delivery.id, descending=True)
+        webhook = _webhook(session, webhook_id)
+        rows, next = webhooks.page_of_deliveries(session, webhook, paging, period, state)
         return Page(items=[_reply_for(*row) for row in rows], next=next)
 
 
 @router.post("/webhooks/{webhook_id}/replay", status_code=202)
 def replay_events(service: ServiceDep, webhook_id: str, body: Replay) -> Replayed:
     """Queues the period's events of the webhook's types again, unless they are already waiting."""
-    waiting = select(Delivery.id).filter_by(
-        event_id=Event.id, webhook_id=webhook_id, state="pending"
-    )
     with service.database.write() as session:
-        webhook = found(session.get(Webhook, webhook_id), "webhook")
-        chosen = (
-            select(literal(webhook_id), Event.id)
-            .where(*Period(body.since, body.until).covers(Event.timestamp))
-            .where(Event.type.in_(webhook.events), ~waiting.exists())
-            .order_by(Event.sequence)
-        )
-        queue = insert(Delivery).from_select(["webhook_id", "event_id"], chosen)
-        result = session.connection().execute(queue.execution_options(preserve_rowcount=True))
-        return Replayed(queued=result.rowcount)
+        webhook, period = _webhook(session, webhook_id), Period(body.since, body.until)
+        return Replayed(queued=webhooks.replay_period(session, webhook, period))
 
 
 @router.post("/deliveries/{delivery_id}/replay", status_code=202)
@@ -210,7 +169,9 @@ def replay_delivery(
 ) -> DeliveryReply:
     """Queues the same event, with the same `webhook-id`, as a new delivery."""
     with service.database.write() as session:
-        old = found(session.get(Delivery, delivery_id), "delivery")
-        event = session.scalars(select(Event).filter_by(id=old.event_id)).one()
-        delivery = events.queue(session, session.get_one(Webhook, old.webhook_id), event)
-    return _reply_for(delivery, event)
+        sent = found(webhooks.replay_delivery(session, delivery_id), "delivery")
+    return _reply_for(*sent)
+
+
+def _webhook(session: Session, webhook_id: str) -> Webhook:
+    return found(find(session, Webhook, webhook_id), "webhook")

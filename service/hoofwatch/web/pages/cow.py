@@ -9,15 +9,16 @@ from fastapi.responses import RedirectResponse
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.problems import found
 from hoofwatch.health.queries import cow_state, days_of, episodes_of, treatments_of
+from hoofwatch.health.walks import against_baseline, clips_to_compare, latest_pass, latest_passes
 from hoofwatch.herd.animals import Status
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.rows import find
 from hoofwatch.store.tables.health import CowHealth
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.web.charts import mobility_chart
 from hoofwatch.web.rendering import render
-from hoofwatch.web.walks import against_baseline, latest_pass, latest_passes, sound_before
 
 CHARTED = timedelta(weeks=16)
 PASSES_SHOWN = 8
@@ -33,15 +34,12 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
         cow = found(surviving(session, cow_id), "cow")
         if cow.id != cow_id:
             return RedirectResponse(f"/cows/{cow.id}")
-        health = session.get(CowHealth, cow_id)
+        health = find(session, CowHealth, cow_id)
         episodes, treatments = episodes_of(session, cow_id), treatments_of(session, cow_id)
         days = days_of(session, cow_id, today - CHARTED)
         trims = [farm_day(treatment.treated_at, zone) for treatment in treatments]
-        # Bounded, since a cow whose clips were all purged would have her whole life searched.
-        onset = min([now, *(episode.onset_at for episode in episodes if episode.state == "open")])
-        has_clip = Pass.clip.is_not(None) & (Pass.observed_at >= onset - CHARTED)
         scored = latest_pass(session, cow_id, IS_SCORED)
-        filmed = latest_pass(session, cow_id, IS_SCORED, has_clip)
+        sound, filmed = clips_to_compare(session, cow_id, now)
         return render(
             request,
             "cow.html",
@@ -53,10 +51,9 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
             statuses=get_args(Status),
             episodes=episodes,
             treatments=treatments,
-            passes=latest_passes(session, cow_id, PASSES_SHOWN),
+            passes=latest_passes(session, PASSES_SHOWN, Pass.cow_id == cow_id),
             scored=scored,
-            traits=against_baseline(session, scored, episodes) if scored else [],
+            traits=against_baseline(session, scored) if scored else [],
             filmed=filmed,
-            sound=filmed
-            and latest_pass(session, cow_id, has_clip, *sound_before(filmed, episodes)),
+            sound=sound,
         )
