@@ -6,14 +6,13 @@ import pytest
 
 from hoofwatch.capture.frame import Frame
 from hoofwatch.errors import InputError
+from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.pipeline.models import Models
 from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.shape.skeleton import back_arch
 from hoofwatch.simulation.lane import Camera, Scene
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import best_match
 
 SCENE = Scene(seed=3, size=(640, 360))
@@ -71,13 +70,16 @@ def test_every_frame_of_a_pass_has_an_outline(models, one_cow):
     assert set(np.diff([frame.index for frame in finished.frames])) == {1}
 
 
-def test_particles_hold_a_cow_on_moving_edges_alone(walker):
+def test_particles_hold_a_cow_on_moving_edges_alone(models, walker):
     shots = film(walker(start_s=1))
-    blind = Models.load(cues=Cues(cow_map=False, cost_paths=False))
-    finished = max(track(blind, shots), key=lambda each: len(each.frames))
+    finished = max(
+        passes_by_edges(models, (shot.frame for shot in shots)), key=lambda each: len(each.frames)
+    )
+    truths = {true.index: true for shot in shots for _, true in shot.truths()}
     ious = [
-        best_match([a], mask_of(b.outline, SCENE.size)).iou
-        for a, b in judged_pairs(finished, shots)
+        best_match([frame], mask_of(truths[frame.index].outline, SCENE.size)).iou
+        for frame in finished.frames
+        if frame.fault != "out_of_frame" and frame.index in truths
     ]
     assert len(ious) > 25
     assert np.median(ious) > 0.6

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
-from hoofwatch.evidence.picture import Box
+from hoofwatch.evidence.picture import Box, Picture
 
 CROP_SIZE = (256, 160)
 MAP_STRIDE = 2  # crop pixels for each pixel of a map
 MAP_SIZE = (CROP_SIZE[0] // MAP_STRIDE, CROP_SIZE[1] // MAP_STRIDE)
 COW, NEAR, HOOF, EDGE = range(4)
-_MARGIN = 1.25
+_MARGIN = 1.25  # a crop is this many times her length
 # Prototypes miss a real leg by about a pixel of the map, and the blur forgives that (thesis 7.1.1).
 _BLUR = 1.1
 
@@ -25,6 +25,20 @@ def crop_around(cow: Box) -> Box:
     width = _MARGIN * max(right - left, (bottom - top) * proportions)
     x, y, height = (left + right) / 2, (top + bottom) / 2, width / proportions
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The part of a picture around one cow, mirrored if need be so that she faces right."""
+
+    picture: Picture
+    box: Box
+    way: int  # 1 if she faces right in the picture, and -1 if left
+
+    @cached_property
+    def bgr(self) -> Image:
+        bgr = self.picture.bgr(CROP_SIZE, self.box)
+        return bgr if self.way == 1 else cv2.flip(bgr, 1)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The two small networks: one finds the cows in a whole picture, and one maps a cow in a crop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,15 +10,16 @@ import onnxruntime
 
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.errors import InputError
-from hoofwatch.evidence.picture import Box, Picture
+from hoofwatch.evidence.maps import Crop
+from hoofwatch.evidence.picture import Box, Picture, Size
 
 FINDER_FILE, MAPPER_FILE = "finder.onnx", "mapper.onnx"
 FINDER_SIZE = (288, 160)  # for a 16:9 picture; others get the same area
 FINDER_STRIDE = 16
 FINDER_UNIT = 64  # pixels, for the offsets and sizes of boxes
-_SIDE_STEP = 32
-_MIN_CONFIDENCE = 0.3
-_SAME_COW = 0.55
+_SIDE_STEP = 32  # the finder takes only pictures whose sides are multiples of this
+_MIN_CONFIDENCE = 0.3  # too little to start a track, but enough to find a lost cow again
+_SAME_COW = 0.55  # overlap of two boxes; lower would merge cows who walk abreast
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Detection:
     box: Box  # the whole cow, which may reach beyond the picture
     confidence: float
     rightwards: float  # the chance that she faces right
+
+
+Finder = Callable[[Picture], list[Detection]]
+Mapper = Callable[[Crop], Floats]  # gives `Maps.logits`
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
@@ -50,6 +56,10 @@ class Network:
 
 def as_input(bgr: Image) -> dict[str, Image]:
     return {"bgra": cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)[None]}
+
+
+def map_cow(mapper: Network, crop: Crop) -> Floats:
+    return mapper(crop.bgr)[:3]
 
 
 def find_cows(finder: Network, picture: Picture) -> list[Detection]:
@@ -80,8 +90,8 @@ def shared_area(a: Box, b: Box) -> float:
     return area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
 
 
-def share_in_view(box: Box, picture: Picture) -> float:
-    return shared_area(box, (0, 0, *picture.size)) / area(box)
+def share_in_view(box: Box, size: Size) -> float:
+    return shared_area(box, (0, 0, *size)) / area(box)
 
 
 def overlap(a: Box, b: Box) -> float:

@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from hoofwatch.errors import InputError
+from hoofwatch.evidence import network
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import FINDER_FILE, MAPPER_FILE, Detection, Network
+from hoofwatch.evidence.network import Detection, Finder, Mapper
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.streams import GaitModels
@@ -17,7 +19,6 @@ from hoofwatch.gait.walk import Walk
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
 from hoofwatch.tracking.track import Tick
@@ -53,8 +54,8 @@ class Manifest:
 class Models:
     manifest: Manifest
     searcher: Searcher
-    finder: Network
-    mapper: Network
+    finder: Finder
+    mapper: Mapper
     scorer: Scorer
 
     @property
@@ -62,15 +63,15 @@ class Models:
         return self.manifest.version
 
     @classmethod
-    def load(cls, folder: Path | None = None, cues: Cues | None = None) -> "Models":
+    def load(cls, folder: Path | None = None) -> "Models":
         folder = folder or SHIPPED_MODELS
         # One camera is one core's work, and threads would only contend with the other cameras.
         cv2.setNumThreads(1)
         return cls(
             Manifest.load(folder),
-            Searcher(ShapeModel.load(folder), GaitModels.load(folder), cues or Cues()),
-            Network(folder / FINDER_FILE),
-            Network(folder / MAPPER_FILE),
+            Searcher(ShapeModel.load(folder), GaitModels.load(folder)),
+            partial(network.find_cows, network.Network(folder / network.FINDER_FILE)),
+            partial(network.map_cow, network.Network(folder / network.MAPPER_FILE)),
             Scorer.load(folder),
         )
 

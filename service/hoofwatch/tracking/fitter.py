@@ -4,6 +4,7 @@ Its coordinates are the picture's pixels, with x negated for a cow who faces lef
 ever meets cows who face right.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,34 +17,49 @@ from hoofwatch.shape import topology
 from hoofwatch.shape.model import BUILD, CARRIAGE, COMPONENTS, FRONT, MODES, REAR, ShapeModel
 from hoofwatch.shape.raster import bounds_of, mask_of
 from hoofwatch.tracking import condensation
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.probes import Probes, build_probes
-from hoofwatch.tracking.refine import LOG_SCALE, ORIGIN, TILT, Fit, Prior, refine
+from hoofwatch.tracking.refine import (
+    LOG_SCALE,
+    ORIGIN,
+    TILT,
+    EdgeFinder,
+    Fit,
+    Prior,
+    path_offsets,
+    refine,
+)
 
-_SURPRISE = 0.08
-_EDGES_ALONE_GAIN = 12.0
+_SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with none, a halt is lost
+# How far each round of refinement looks for an edge, in back lengths.
 _FOLLOWING_REACHES = (0.17, 0.08)
 _SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
 _LEG_FREEDOM = 1.5  # times the quantisation error
 _CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
-_MEMORY_STEPS = 25
+_MEMORY_STEPS = 25  # her build is the mean of about this many fits: two seconds
+_STEPS_TO_KNOW_HER = 3  # fits, after which her build and size are held more firmly
 _COMPONENT_RANGES = tuple((each.start, each.stop) for each in COMPONENTS)
-_MARGIN = MAP_SIZE[0] // 8
+_MARGIN = MAP_SIZE[0] // 8  # map pixels from the side of a crop to her nose or tail
 
 
+@dataclass
 class Searcher:
-    """The tables that every cow's search shares."""
+    """The tables and methods that every cow's search shares."""
 
-    def __init__(self, shape: ShapeModel, gait: GaitModels, cues: Cues | None = None) -> None:
-        cues = cues or Cues()
-        self.model, self.cues = shape, cues
-        self.probes = build_probes(shape, 1.0 if cues.cow_map else _EDGES_ALONE_GAIN)
+    model: ShapeModel
+    gait: GaitModels
+    particles: int = 500  # once she is found; 1,000 fit her no better, and add 7% to the time
+    resampled_share: float = 0.4  # 0 is plain condensation
+    sampler: Callable[..., condensation.Particles] = condensation.step
+    edge_finder: EdgeFinder = path_offsets
+
+    def __post_init__(self) -> None:
+        prototypes, gait = self.model.prototypes, self.gait
+        self.probes = build_probes(self.model)
         # Probes move almost linearly with the build, so any build's can be had without posing it.
-        builds = self.probes.for_build.reshape(len(shape.prototypes), -1)
-        self._build_to_probes = np.linalg.lstsq(shape.prototypes[:, BUILD], builds, rcond=0.05)[0]
-        surprise = _SURPRISE if cues.gait_prior else 1.0
-        self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, surprise)
+        builds = self.probes.for_build.reshape(len(prototypes), -1)
+        self._build_to_probes = np.linalg.lstsq(prototypes[:, BUILD], builds, rcond=0.05)[0]
+        self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, _SURPRISE)
 
     def probes_around(self, build: Floats) -> Probes:
         """With the build prototypes drawn in around one cow's own build, however unusual."""
@@ -88,7 +104,7 @@ class Fitter:
         return found
 
     def follow(self, maps: Maps, crop: Box, elapsed_s: float) -> Found:
-        if len(self._particles.weights) != (count := self._searcher.cues.particles):
+        if len(self._particles.weights) != (count := self._searcher.particles):
             self._particles = condensation.resampled(self._particles, count, self._rng)
         # Half the particles jump with the cow map's centre, which catches a jolt of the camera or
         # of the cow. The rest stay, in case it is the map that is wrong.
@@ -103,8 +119,7 @@ class Fitter:
         self.fit = fit
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._usual += (fit.state - self._usual) / self._steps
-        if self._searcher.cues.cow_map:
-            self._probes = self._searcher.probes_around((self._usual + fit.state)[BUILD] / 2)
+        self._probes = self._searcher.probes_around((self._usual + fit.state)[BUILD] / 2)
         _, places, weights = self._particles
         places[:, :3] += 0.3 * (np.array([*fit.origin, fit.scale]) - weights @ places[:, :3])
 
@@ -113,14 +128,14 @@ class Fitter:
         return condensation.scatter(_SETTLING_PARTICLES, place, self._searcher.dynamics, self._rng)
 
     def _step(self, maps: Maps, crop: Box, elapsed_s: float) -> None:
-        self._particles = self._searcher.cues.sampler(
+        self._particles = self._searcher.sampler(
             self._particles,
             elapsed_s,
             self._searcher.dynamics,
             self._probes,
             maps.for_particles,
             np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[TILT]]),
-            self._searcher.cues.resampled_share,
+            self._searcher.resampled_share,
             self._rng,
         )
 
@@ -130,7 +145,7 @@ class Fitter:
         model = self._searcher.model
         coefficients = _favourites(genes, weights, model.prototypes)
         x, y, scale, _ = places[np.argmax(weights)]
-        if self._steps and self._searcher.cues.cow_map:
+        if self._steps:
             # What changes slowly has been refined before, to far better than any prototype.
             coefficients[BUILD], scale = self._usual[BUILD], self.fit.scale
             coefficients[CARRIAGE] = (coefficients + 3 * self.fit.coefficients)[CARRIAGE] / 4
@@ -139,12 +154,20 @@ class Fitter:
     def _prior(self, guess: Fit, maps: Maps) -> Prior:
         mean, spread = guess.state.copy(), np.empty_like(guess.state)
         mean[CARRIAGE], spread[CARRIAGE] = 0, _CARRIAGE_FREEDOM
-        # A little doubt stays, so that a build learned from a bad start is unlearned.
-        mean[BUILD], spread[BUILD] = 0.9 * self._usual[BUILD], 0.5 if self._steps > 3 else 1.0
+        # A little freedom stays, so that a build learned from a bad start is unlearned.
+        mean[BUILD], spread[BUILD] = (
+            0.9 * self._usual[BUILD],
+            0.5 if self._steps > _STEPS_TO_KNOW_HER else 1.0,
+        )
         for legs in (FRONT, REAR):
             spread[legs] = _LEG_FREEDOM * guess.model.quantisation_error[legs]
-        spread[TILT], spread[LOG_SCALE] = (0.02, 0.015) if self._steps > 3 else (0.05, 0.1)
-        if self._steps > 3 and not maps.logits[COW, MAP_SIZE[1] // 2, [_MARGIN, -_MARGIN]].all():
+        spread[TILT], spread[LOG_SCALE] = (
+            (0.02, 0.015) if self._steps > _STEPS_TO_KNOW_HER else (0.05, 0.1)
+        )
+        if (
+            self._steps > _STEPS_TO_KNOW_HER
+            and not maps.logits[COW, MAP_SIZE[1] // 2, [_MARGIN, -_MARGIN]].all()
+        ):
             spread[LOG_SCALE] = 0.002  # with one end out of view, nothing shows how long she is
         spread[ORIGIN] = 0.1 * guess.scale
         return Prior(mean, spread)
@@ -152,7 +175,9 @@ class Fitter:
     def _refined(self, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
         zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
         guess = self._best_guess().zoomed(zoom, -corner * zoom)
-        fit, outline = refine(guess, self._prior(guess, maps), maps, reaches, self._searcher.cues)
+        fit, outline = refine(
+            guess, self._prior(guess, maps), maps, reaches, self._searcher.edge_finder
+        )
         genes, _, weights = self._particles
         return Found(
             fit.zoomed(1 / zoom, corner),

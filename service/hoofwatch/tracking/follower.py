@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
-from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Maps, crop_around
+from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Crop, Maps, crop_around
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Detection, Network, area, overlap, share_in_view, shared_area
+from hoofwatch.evidence.network import Detection, Mapper, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
@@ -17,14 +17,19 @@ from hoofwatch.tracking.fitter import Fitter, Found, Searcher
 from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
-_LOST_BELOW, _SIDE_ON_ABOVE = 0.55, 0.8
+_LOST_BELOW = 0.55  # agreement; higher loses a cow who turns, lower follows what is not her
+_SIDE_ON_ABOVE = 0.8  # agreement; the shape model fits no other view so well
+# The better that a cow's shape has fitted, the less sure the finder need be that she is one.
 _COW_SHAPED, _CONFIDENCE_NEEDED = (0.8, 0.9), (0.92, 0.6)
-_ASTRAY_BELOW, _WHOLE = 0.85, 0.95
+_ASTRAY_BELOW = 0.85  # overlap with the finder's box, below which a poor fit is begun again
+_WHOLE = 0.95  # the share of her box in view at which the finder's box and direction are trusted
+_TURNED = 0.9  # how sure the finder must be that she faces the other way
+_CLEAR_OF_OTHERS = 0.25  # a detection that overlaps another cow by more may be that cow
 _LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
-_DARKEST = 22  # mean grey level of the crop
-_CROWDED_SHARE = 0.22
-_OTHER_COAT_BELOW = 0.25
-_OUT_OF_FRAME_MARGIN = 0.12  # back lengths
+_DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noise
+_CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
+_OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
+_OUT_OF_FRAME_MARGIN = 0.12  # back lengths; a muzzle may be out of view while her gait is judged
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
@@ -40,7 +45,7 @@ class Moment:
 
 class Follower:
     def __init__(
-        self, searcher: Searcher, mapper: Network, seen: Detection, at_s: float, seed: int
+        self, searcher: Searcher, mapper: Mapper, seen: Detection, at_s: float, seed: int
     ) -> None:
         self._searcher, self._mapper = searcher, mapper
         self._rng = np.random.default_rng(seed)
@@ -61,14 +66,18 @@ class Follower:
     def sighted(self, seen: Detection, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
         self._detections = np.sort(np.append(self._detections, seen.confidence))[-2:]
-        whole = share_in_view(self.box, moment.picture) > _WHOLE
+        whole = share_in_view(self.box, moment.picture.size) > _WHOLE
         rightwards = float(self.direction == "right")
         # The finder cannot tell which way a cow faces when her head is hidden or out of view.
-        turned = alone and whole and abs(seen.rightwards - rightwards) > 0.9
+        turned = alone and whole and abs(seen.rightwards - rightwards) > _TURNED
         astray = alone and whole and overlap(seen.box, self.box) < _ASTRAY_BELOW
         astray &= self.track.frames[-1].fault == "not_side_on"
         lost = self.seen_s < moment.tick.time_s
-        if turned or astray or (lost and all(overlap(seen.box, box) < 0.25 for box in others)):
+        if (
+            turned
+            or astray
+            or (lost and all(overlap(seen.box, box) < _CLEAR_OF_OTHERS for box in others))
+        ):
             self._restart(seen if turned else replace(seen, rightwards=rightwards))
             self.follow(moment, others)
 
@@ -84,7 +93,7 @@ class Follower:
     def box(self) -> Box:
         return self._flipped(self._cow)
 
-    def in_hand(self, time_s: float) -> bool:
+    def is_well_fitted(self, time_s: float) -> bool:
         return self.seen_s == time_s and self.track.frames[-1].fault in (None, "out_of_frame")
 
     def is_a_cow(self, times_seen: int) -> bool:
@@ -114,13 +123,13 @@ class Follower:
             crop = crop_around(bounds_of(found.fit.shape))
             maps = self._maps(moment, crop)
             found = self._fitter.settle(maps, crop, near=found.fit)
-        agreement = found.agreement if self._searcher.cues.cow_map else 1.0
+        agreement = found.agreement
         view = self._view(found, maps, crop, moment.picture, agreement)
         crowded = any(
             shared_area(self.box, box) > _CROWDED_SHARE * area(self.box) for box in others
         )
-        doubted = crowded or time_s - self.seen_s > 1.5 * elapsed_s
-        stranger = doubted and _likeness(_coat_cells(view), self._coat) < _OTHER_COAT_BELOW
+        may_be_another = crowded or time_s - self.seen_s > 1.5 * elapsed_s
+        stranger = may_be_another and _likeness(_coat_cells(view), self._coat) < _OTHER_COAT_BELOW
         if agreement < _LOST_BELOW or stranger:
             # Behind another cow she probably walks on. Lost in the open, she may have stopped.
             self._velocity *= 1 if crowded else 0.7
@@ -152,13 +161,11 @@ class Follower:
 
     def _maps(self, moment: Moment, crop: Box) -> Maps:
         box, way = self._flipped(crop), 1 if self.direction == "right" else -1
-        bgr = moment.picture.bgr(CROP_SIZE, box)
-        bgr = bgr if way == 1 else cv2.flip(bgr, 1)
-        nothing = np.zeros((3, *MAP_SIZE[::-1]), np.float32)
-        logits = self._mapper(bgr)[:3] if self._searcher.cues.cow_map else nothing
+        cut = Crop(moment.picture, box, way)
+        logits = self._mapper(cut)
         _blank_outside(logits[:, :, ::way], box, moment.picture)
-        edges = moment.edges.within(box, MAP_SIZE)[:, ::way] if moment.edges else nothing[0]
-        return Maps(bgr, logits, np.ascontiguousarray(edges))
+        edges = moment.edges.within(box, MAP_SIZE)[:, ::way] if moment.edges else 0 * logits[0]
+        return Maps(cut.bgr, logits, np.ascontiguousarray(edges))
 
     def _in_frame(self, found: Found, picture: Picture) -> bool:
         left, top, right, bottom = self._flipped(bounds_of(found.fit.shape[topology.JOINTS]))
@@ -170,7 +177,7 @@ class Follower:
     ) -> View:
         shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
         torso = self._flipped(bounds_of(found.fit.shape[_TORSO]))
-        quality = agreement * share_in_view(torso, picture) ** 4
+        quality = agreement * share_in_view(torso, picture.size) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 

@@ -1,4 +1,4 @@
-"""Tracks every cow in a lane: starts, steps, mends and ends one follower for each.
+"""Tracks every cow in a lane: starts, steps and ends one follower for each.
 
 Work is rationed by the clock and not by frame count. An empty, still lane costs a glance at each
 frame. Otherwise the finder runs a few times a second, and each cow is fitted 12.5 times a second,
@@ -12,7 +12,7 @@ import numpy as np
 
 from hoofwatch.evidence.change import changed_share, glance
 from hoofwatch.evidence.moving_edges import MovingEdges
-from hoofwatch.evidence.network import Detection, Network, area, find_cows, overlap, share_in_view
+from hoofwatch.evidence.network import Detection, Finder, Mapper, area, overlap, share_in_view
 from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
@@ -21,17 +21,22 @@ from hoofwatch.tracking.track import Tick, Track
 Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
-_REPEAT_STEP_S = 0.25
+_STEP_S = 0.08  # between fits, which take most of the time; longer blurs a swinging hoof
+_REPEAT_STEP_S = 0.25  # between fits while the picture does not change
 _SLACK_S = 0.01  # a timestamp may be rounded down
+# Between runs of the finder: usually, while every cow is well fitted, and in a still, empty lane.
 _FIND_S, _CALM_FIND_S, _IDLE_FIND_S = 0.38, 1.5, 5.0
+# How long a lost cow is waited for, in the open and behind another. Longer may join two cows.
 _PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
-_SURE, _SURE_WITH_MOTION = 0.55, 0.4
-_STARTS_IN_VIEW, _ENDS_IN_VIEW = 0.7, 0.5
-_STILL_IN_VIEW = 0.25
-_UNSURE_AGREEMENT = 0.8
-_LEAST_CLAIM = 0.3
-_LEAST_LENGTH = 48  # pixels
-_LEAST_FRAMES, _LEAST_DETECTIONS = 5, 2
+_SURE, _SURE_WITH_MOTION = 0.55, 0.4  # the finder's confidence that starts a track
+# Shares of her box in view. With less, her size and direction are guesses.
+_STARTS_IN_VIEW, _ENDS_IN_VIEW, _STILL_IN_VIEW = 0.7, 0.5, 0.25
+_UNSURE_AGREEMENT = 0.8  # what a still's fit must reach where the finder is unsure of her
+_LEAST_CLAIM = 0.3  # a detection that overlaps a followed cow by less is not her
+# Overlaps of two boxes: they touch; a detection is a cow already followed; two fits are one cow.
+_TOUCHING, _FOLLOWED, _SAME_COW = 0.1, 0.35, 0.7
+_LEAST_LENGTH = 48  # pixels; a smaller cow's legs are under a pixel wide
+_LEAST_FRAMES, _LEAST_DETECTIONS = 5, 2  # a shorter track is a flicker, and makes no pass
 
 
 class LaneTracker:
@@ -40,8 +45,8 @@ class LaneTracker:
     def __init__(
         self,
         searcher: Searcher,
-        finder: Network,
-        mapper: Network,
+        finder: Finder,
+        mapper: Mapper,
         region: Polygon | None = None,
         seed: int = 0,
     ) -> None:
@@ -52,7 +57,6 @@ class LaneTracker:
         self._edges: MovingEdges | None = None
         self._stepped_s = self._found_s = self._shows_s = -np.inf
         self._last_glance = self._found_glance = np.zeros((0, 0), np.uint8)
-        self._moving: list[Box] = []
 
     def update(self, index: int, time_s: float, picture: Picture) -> list[Track]:
         """Take the next frame, and return the tracks that have ended."""
@@ -64,7 +68,7 @@ class LaneTracker:
         moment = Moment(Tick(index, time_s, self._shows_s), picture, self._edges)
         if self.followers:
             leaving = all(follower.is_leaving(picture) for follower in self.followers)
-            step_s = _REPEAT_STEP_S if repeats else self._searcher.cues.step_s * (1 + leaving)
+            step_s = _REPEAT_STEP_S if repeats else _STEP_S * (1 + leaving)
             # On a fixed grid, so that the rate of fits does not depend on the frame rate.
             due = (time_s + _SLACK_S) // step_s > (self._stepped_s + _SLACK_S) // step_s
         else:
@@ -84,7 +88,7 @@ class LaneTracker:
         """One track of one frame for each cow in a photograph, largest first."""
         moment = Moment(Tick(0, 0.0, 0.0), picture, None)
         tracks: list[Follower] = []
-        detections = find_cows(self._finder, picture)
+        detections = self._finder(picture)
         for seen in self._worth_following(detections, picture, _STILL_IN_VIEW):
             # With no motion to correct it later, her direction is whichever fits better.
             ways = [Detection(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
@@ -94,14 +98,16 @@ class LaneTracker:
                 np.argmax(merits * (1 + 0.05 * (seen.rightwards - 0.5) * np.array([1, -1])))
             ]
             least = 0 if best.is_a_cow(1) else _UNSURE_AGREEMENT
-            if merits.max() > least and all(overlap(best.box, other.box) < 0.7 for other in tracks):
+            if merits.max() > least and all(
+                overlap(best.box, other.box) < _SAME_COW for other in tracks
+            ):
                 best.track.ticks.append(moment.tick)
                 tracks.append(best)
         return [follower.track for follower in sorted(tracks, key=lambda each: -area(each.box))]
 
     def _start_over(self, picture: Picture) -> list[Track]:
         self._size, self._found_s = picture.size, -np.inf
-        self._edges = MovingEdges(picture) if self._searcher.cues.moving_edges else None
+        self._edges = MovingEdges(picture)
         return self.finish()
 
     def _step(self, moment: Moment) -> list[Track]:
@@ -117,9 +123,10 @@ class LaneTracker:
         return self._end([each for each in self.followers if self._has_gone(each, moment)])
 
     def _calm(self, time_s: float) -> bool:
-        """Every cow is well in hand, and nothing else is moving: the finder has nothing to add."""
+        """Every cow is well fitted, and nothing else is moving: the finder has nothing to add."""
         held = [
-            each.in_hand(time_s) and each.is_a_cow(_LEAST_DETECTIONS) for each in self.followers
+            each.is_well_fitted(time_s) and each.is_a_cow(_LEAST_DETECTIONS)
+            for each in self.followers
         ]
         return any(held) and all(held) and self._edges is not None and not self._edges.unexplained()
 
@@ -127,7 +134,7 @@ class LaneTracker:
         return [other.box for other in self.followers if other is not follower]
 
     def _take_detections(self, moment: Moment) -> None:
-        detections = self._detections(moment.picture)
+        detections = self._finder(moment.picture)
         unclaimed = list(detections)
         for follower in sorted(self.followers, key=lambda each: -each.seen_s):
             claims = [follower.claim_on(seen, moment) for seen in unclaimed]
@@ -138,26 +145,14 @@ class LaneTracker:
             others = self._boxes_beside(follower)
             rivals = others + [other.box for other in detections if other is not seen]
             follower.sighted(
-                seen, moment, others, all(overlap(seen.box, box) < 0.1 for box in rivals)
+                seen, moment, others, all(overlap(seen.box, box) < _TOUCHING for box in rivals)
             )
         for seen in self._worth_following(unclaimed, moment.picture, _STARTS_IN_VIEW):
             boxes = [follower.box for follower in self.followers]
-            if len(boxes) < MAX_COWS and all(overlap(seen.box, box) < 0.35 for box in boxes):
+            if len(boxes) < MAX_COWS and all(overlap(seen.box, box) < _FOLLOWED for box in boxes):
                 follower = self._new_follower(seen, moment.tick.time_s)
                 if follower.follow(moment, boxes):
                     self.followers.append(follower)
-
-    def _detections(self, picture: Picture) -> list[Detection]:
-        if self._searcher.cues.cow_map:
-            return find_cows(self._finder, picture)
-        before, self._moving = self._moving, self._edges.boxes() if self._edges else []
-        whole = [box for box in self._moving if box[0] > 8 and box[2] < picture.size[0] - 8]
-        return [
-            Detection(box, 1.0, 0.5 + 0.1 * np.sign(box[0] + box[2] - was[0] - was[2]))
-            for box in whole
-            for was in before
-            if overlap(box, was) > 0.3
-        ]
 
     def _worth_following(
         self, detections: list[Detection], picture: Picture, in_view: float
@@ -169,7 +164,7 @@ class LaneTracker:
                 seen
                 for seen in detections
                 if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
-                and share_in_view(seen.box, picture) >= in_view
+                and share_in_view(seen.box, picture.size) >= in_view
                 and self._in_region(seen.box, picture)
                 and (seen.confidence >= _SURE or _excused(seen, picture, moving))
             ),
@@ -184,11 +179,11 @@ class LaneTracker:
         return Follower(self._searcher, self._mapper, seen, time_s, self._seed)
 
     def _has_gone(self, follower: Follower, moment: Moment) -> bool:
-        hidden = any(overlap(follower.box, box) > 0.1 for box in self._boxes_beside(follower))
+        hidden = any(overlap(follower.box, box) > _TOUCHING for box in self._boxes_beside(follower))
         lost_s = moment.tick.time_s - follower.seen_s
         return (
             lost_s > (_HIDDEN_PATIENCE_S if hidden else _PATIENCE_S)
-            or share_in_view(follower.box, moment.picture) < _ENDS_IN_VIEW
+            or share_in_view(follower.box, moment.picture.size) < _ENDS_IN_VIEW
         )
 
     def _end(self, gone: list[Follower]) -> list[Track]:
@@ -202,6 +197,6 @@ class LaneTracker:
 
 def _excused(seen: Detection, picture: Picture, moving: list[Box]) -> bool:
     """The finder is less sure of a cow who is half out of view; and motion may back it up."""
-    return share_in_view(seen.box, picture) < _STARTS_IN_VIEW or (
+    return share_in_view(seen.box, picture.size) < _STARTS_IN_VIEW or (
         seen.confidence > _SURE_WITH_MOTION and any(overlap(seen.box, box) > 0.6 for box in moving)
     )

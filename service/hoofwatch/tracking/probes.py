@@ -36,7 +36,7 @@ class Probes(NamedTuple):
     group_starts: Ints  # front, rear, carriage, end
 
 
-def build_probes(model: ShapeModel, edge_gain: float = 1.0) -> Probes:
+def build_probes(model: ShapeModel) -> Probes:
     groups: list[tuple[Callable[[Floats], tuple[Floats, Floats]], slice]] = [
         (partial(_leg_probes, far=0, near=1), FRONT),
         (partial(_leg_probes, far=2, near=3), REAR),
@@ -51,7 +51,7 @@ def build_probes(model: ShapeModel, edge_gain: float = 1.0) -> Probes:
         point, channel = np.nonzero(hopes.any(axis=0))
         for_build.append((builds - probe(model.mean)[0])[:, point].transpose(0, 2, 1))
         for_pose.append(points[:, point].transpose(0, 2, 1))
-        weights.append(hopes[:, point, channel] * np.where(channel == EDGE, edge_gain, 1))
+        weights.append(hopes[:, point, channel])
         channels.append(channel)
     return Probes(
         _joined(for_build),

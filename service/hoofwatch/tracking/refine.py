@@ -6,6 +6,7 @@ Everything is in a crop's pixels.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,21 +17,20 @@ from hoofwatch.shape import topology
 from hoofwatch.shape.model import MODES, ShapeModel
 from hoofwatch.shape.skeleton import HOOVES, KNEES
 from hoofwatch.tracking import measurement
-from hoofwatch.tracking.cues import Cues
 
 TILT, LOG_SCALE, ORIGIN = MODES, MODES + 1, slice(MODES + 2, MODES + 4)
 
-# Lengths are in back lengths.
+# In back lengths. An error is how far a found edge or hoof may be off: a smaller one pulls harder.
 _EDGE_ERROR = np.full(topology.LANDMARKS.stop, 0.014)
 _EDGE_ERROR[topology.BACK] = 0.005
 _EDGE_ERROR[topology.HEAD] = _EDGE_ERROR[topology.UDDER] = 0.022
-_HOOF_ERROR, _HOOF_REACH = 0.02, 0.11
-_LEG_REACH = 0.3
-_HIDING_MARGIN = 0.012
+_HOOF_ERROR, _HOOF_REACH = 0.02, 0.11  # a longer reach would take another leg's hoof
+_LEG_REACH = 0.3  # the most that a leg may be drawn too short and still be mended
+_HIDING_MARGIN = 0.012  # this near to another part, an edge cannot be told from that part's
 _HOOF_POINTS, _KNEE_POINTS = topology.JOINTS.start + HOOVES, topology.JOINTS.start + KNEES
 _NEAREST_LANDMARK = np.roll(np.repeat(np.arange(topology.LANDMARKS.stop), topology.DENSITY), -1)
 _COAT_WEIGHT = 0.1  # against the cow map's 0.9
-_STRAY_COSTS = 0.004 * measurement.OFFSETS**2
+_STRAY_COSTS = 0.004 * measurement.OFFSETS**2  # keeps a path near the fit where edges are weak
 
 
 class Fit:
@@ -63,21 +63,23 @@ class Prior:
     spread: Floats
 
 
+# From a fit, its outline, the outline's normals and the maps, to an offset along each normal.
+EdgeFinder = Callable[[Fit, Floats, Floats, Maps], Floats]
+
+
 def refine(
-    fit: Fit, prior: Prior, maps: Maps, reaches: tuple[float, ...], cues: Cues
+    fit: Fit, prior: Prior, maps: Maps, reaches: tuple[float, ...], edge_finder: EdgeFinder
 ) -> tuple[Fit, Floats]:
     """Search once for each of `reaches`. Returns the fit, and an outline that hugs the edge."""
-    for reach in reaches if cues.cow_map else ():
+    for reach in reaches:
         landmarks = fit.shape[topology.LANDMARKS]
         normals = topology.normals_of(landmarks)
         exits = measurement.nearest_exits(maps.logits[COW], landmarks, normals, reach * fit.scale)
         exits[topology.hidden_landmarks(landmarks, _HIDING_MARGIN * fit.scale)] = 1e9
         fit = _moved(fit, prior, maps, normals, exits, reach)
     outline = topology.outline_of(fit.shape)
-    if not cues.cost_paths:
-        return fit, outline
     normals = topology.normals_of(outline)
-    offsets = (cues.edge_finder or path_offsets)(fit, outline, normals, maps, cues)
+    offsets = edge_finder(fit, outline, normals, maps)
     outline = outline + normals * np.where(offsets < 1e9, offsets, 0)[:, None]
     every = slice(None, None, topology.DENSITY)
     normals = np.ascontiguousarray(normals[every])
@@ -90,7 +92,9 @@ def seen_points(fit: Fit) -> Bools:
     return ~hidden[_NEAREST_LANDMARK]
 
 
-def path_offsets(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
+def path_offsets(
+    fit: Fit, outline: Floats, normals: Floats, maps: Maps, coat_weight: float = _COAT_WEIGHT
+) -> Floats:
     """How far along each normal the edge lies, by the cheapest path; huge where none is seen."""
     seen = seen_points(fit)
     seen[0] = True  # a collapsed fit can hide all of itself
@@ -101,15 +105,13 @@ def path_offsets(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: C
 
     colours = measurement.colour_profiles(maps.bgr, points, normals)
     region = along(maps.chances[COW])
-    if cues.coat_groups:
-        coat = measurement.coat_groups(colours[:, :, 0].copy())
-        region += _COAT_WEIGHT * (measurement.coat_chances(colours, coat) - region)
+    coat = measurement.coat_groups(colours[:, :, 0].copy())
+    region += coat_weight * (measurement.coat_chances(colours, coat) - region)
     trellis = np.empty((len(seen), len(measurement.OFFSETS)))
     edges = measurement.edge_costs(colours, along(maps.moving_edges))
     trellis[seen] = measurement.region_costs(region) + edges + _STRAY_COSTS
-    if cues.cow_map:
-        # With no edge in reach the path would run to the trellis's side, and thin legs would fold.
-        seen[seen.copy()] = measurement.crosses(region)
+    # With no edge in reach the path would run to the trellis's side, and thin legs would fold.
+    seen[seen.copy()] = measurement.crosses(region)
     offsets = measurement.path_offsets(trellis, seen, topology.DENSITY * topology.PART_STARTS)
     return np.where(seen, offsets, 1e9)
 
@@ -157,8 +159,8 @@ def _constraints(
         if column < len(offsets):
             point, offset, x, y = column, offsets[column], normals[column, 0], normals[column, 1]
             # An edge far from where it was expected may be some other edge, so it counts for less.
-            doubt = np.sqrt(1 + (offset / (0.4 * reach * scale)) ** 2)
-            weight = (abs(offset) < scale) / (_EDGE_ERROR[point] * scale * doubt)
+            discount = np.sqrt(1 + (offset / (0.4 * reach * scale)) ** 2)
+            weight = (abs(offset) < scale) / (_EDGE_ERROR[point] * scale * discount)
         else:
             hoof, y = divmod(column - len(offsets), 2)
             point, offset, x = _HOOF_POINTS[hoof], hooves[hoof, int(y)], 1 - y

@@ -10,6 +10,7 @@ import numpy as np
 
 from hoofwatch.arrays import Bools, Floats
 from hoofwatch.evidence.picture import Picture
+from hoofwatch.gait.curves import cubic
 from hoofwatch.shape import topology
 from hoofwatch.shape.skeleton import KEYPOINTS, MID_BACK
 from hoofwatch.shape.view import View
@@ -20,7 +21,7 @@ Fault = Literal["too_dark", "out_of_frame", "occluded", "not_side_on"]
 # About a minute of analysed frames, and of decoded ones at 60 a second. A cow may stand for hours.
 _MAX_FRAMES, _MAX_TICKS = 900, 3600
 _MAX_VIEWS, _VIEW_INTERVAL_S = 6, 0.35
-_LONGEST_GAP_S = 0.5
+_LONGEST_GAP_S = 0.5  # between fits; across a longer gap, an outline would be a guess
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Track:
         return Counter(frame.direction for frame in frames).most_common(1)[0][0]
 
     def offer_view(self, view: View, picture: Picture) -> None:
-        """Keep a few good views of the latest frame's kind, spread over the pass."""
+        """Offer the latest frame's view. A few good ones are kept, spread over the pass."""
         frame = self.frames[-1]
         off_centre = abs(frame.keypoints[MID_BACK, 0] / picture.size[0] - 0.5)
         if self.best is None or view.quality - off_centre > self.best[0]:
@@ -113,9 +114,8 @@ class Track:
             if tick.shows_s > before.time_s and joined[at]:
                 # A cubic: a swinging hoof does not keep one speed from fit to fit.
                 share = (tick.shows_s - before.time_s) / gap_s
-                lean = (1 - share) * speeds[at] - share * speeds[at + 1]
-                shape = shape + share**2 * (3 - 2 * share) * (shapes[at + 1] - shape)
-                shape += gap_s * share * (1 - share) * lean
+                slopes = gap_s * speeds[at : at + 2]
+                shape = cubic(shape, shapes[at + 1], slopes[0], slopes[1], share)
             points, keypoints = shape[: -len(KEYPOINTS)], shape[-len(KEYPOINTS) :]
             yield replace(
                 before, index=tick.index, time_s=tick.time_s, points=points, keypoints=keypoints

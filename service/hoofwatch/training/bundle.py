@@ -13,7 +13,6 @@ from hoofwatch.arrays import Bools, Floats
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.pipeline.models import Manifest
 from hoofwatch.shape.model import ShapeModel
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.training.collage import Collage
 from hoofwatch.training.figures import Photo, photo_of
@@ -43,7 +42,7 @@ def train_models(
     model = seed_model(poses, rng)
     log.info("Labelling pictures, and fitting the seed to their masks")
     pictures = (each for each in real_pictures(datasets, labels) if each.scene not in held_out)
-    photos, silhouettes = study_pictures(pictures, Searcher(model, gait, Cues()), rng)
+    photos, silhouettes = study_pictures(pictures, Searcher(model, gait), rng)
     log.info("Builds, from %d silhouettes", len(silhouettes))
     learn_builds(model, some_of_each(silhouettes), poses, gait, rng).save(out)
     posing = Poses([each.walk for each in walks if each.cow in pose_cows(walks)], gait)

@@ -13,7 +13,7 @@ import numpy as np
 
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, MAP_STRIDE, crop_around
-from hoofwatch.evidence.network import FINDER_SIZE, FINDER_STRIDE, FINDER_UNIT
+from hoofwatch.evidence.network import FINDER_SIZE, FINDER_STRIDE, FINDER_UNIT, share_in_view
 from hoofwatch.evidence.picture import Box, Size
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.simulation import coats, scenery
@@ -280,7 +280,7 @@ def _finder_targets(cows: list[Placed]) -> Floats:
     targets = np.zeros((*cells.shape[:2], 8), np.float32)
     for cow in cows:
         size, inside = np.diff(cow.box, axis=0)[0], np.clip(cow.box, 0, FINDER_SIZE)
-        share = np.diff(inside, axis=0).prod() / size.prod()
+        share = share_in_view(tuple(cow.box.ravel().tolist()), FINDER_SIZE)
         spread = np.maximum(np.diff(inside, axis=0)[0] / 6, FINDER_STRIDE / 2)
         heat = np.exp(-0.5 * (((cells - inside.mean(axis=0)) / spread) ** 2).sum(axis=2))
         heat *= (

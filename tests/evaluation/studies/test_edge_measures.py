@@ -12,7 +12,6 @@ from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import MODES, ShapeModel
 from hoofwatch.shape.raster import mask_of
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.measurement import OFFSETS, edge_costs
 from hoofwatch.tracking.refine import Fit, seen_points
 
@@ -107,6 +106,6 @@ def test_in_the_tracker_an_alternative_finds_a_back_that_is_three_pixels_higher(
     outline = topology.outline_of(fit.shape)
     cow = mask_of(topology.polygons_of(outline - (0, 3)), CROP_SIZE)
     maps = Maps(np.where(cow[..., None], 30, (200, 200, 200)).astype(np.uint8), None, None)
-    offsets = finder(fit, outline, topology.normals_of(outline), maps, Cues())
+    offsets = finder(fit, outline, topology.normals_of(outline), maps)
     assert offsets[topology.along_outline(topology.BACK_LINE)] == pytest.approx(3, abs=1.6)
     assert (offsets[~seen_points(fit)] == NOT_FOUND).all()

@@ -4,12 +4,12 @@ import pytest
 from hoofwatch.evaluation.studies.hypothesis_sampling import HypothesisSampling, updated
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
 from hoofwatch.evaluation.studies.sampler_trials import Trial, exchanged_legs, film_cow
+from hoofwatch.evaluation.tracking.variants import Variant
 from hoofwatch.pipeline.models import Manifest
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import skeleton
 from hoofwatch.shape.rig import REST_POSE
 from hoofwatch.tracking import condensation
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.probes import Probes
 
 
@@ -55,7 +55,7 @@ def test_exchanged_legs_are_counted_only_where_the_hooves_are_apart():
 
 
 def test_it_follows_a_simulated_cow_through_the_products_pipeline():
-    trial = Trial(SHIPPED_MODELS, Cues(sampler=HypothesisSampling()))
+    trial = Trial(SHIPPED_MODELS, Variant(sampler=HypothesisSampling()))
     trial.run(film_cow(SHIPPED_MODELS, 0, np.random.default_rng(0)), seed=0)
     assert len(trial.errors) > 15
     assert np.mean(trial.final_errors) < np.mean(trial.errors) < 7
@@ -63,6 +63,6 @@ def test_it_follows_a_simulated_cow_through_the_products_pipeline():
 
 def test_models_that_saw_the_clips_are_not_scored_on_them(tmp_path):
     Manifest("test", scenes=["clips"]).save(tmp_path)
-    table = on_real_clips(tmp_path, tmp_path, {"default": Cues()})
+    table = on_real_clips(tmp_path, tmp_path, {"default": Variant()})
     assert not table.rows
     assert "--hold-out clips" in table.markdown()

@@ -12,7 +12,6 @@ from scipy.ndimage import distance_transform_edt
 from hoofwatch.arrays import Bools, Floats, Image
 from hoofwatch.evidence.maps import Maps
 from hoofwatch.tracking import measurement
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.measurement import OFFSETS
 from hoofwatch.tracking.refine import Fit, seen_points
 
@@ -107,12 +106,12 @@ def coat_region(guess: Hypothesis) -> float:
     return -float(np.where(OFFSETS < 0, 1 - chances, chances)[:, OFFSETS != 0].mean())
 
 
-def by_line_search(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
+def by_line_search(fit: Fit, outline: Floats, normals: Floats, maps: Maps) -> Floats:
     """In the place of `refine.path_offsets`."""
     return np.where(seen_points(fit), Edges(maps.bgr).along_normals(outline, normals), NOT_FOUND)
 
 
-def by_nearest_edge(fit: Fit, outline: Floats, normals: Floats, maps: Maps, cues: Cues) -> Floats:
+def by_nearest_edge(fit: Fit, outline: Floats, normals: Floats, maps: Maps) -> Floats:
     """In the place of `refine.path_offsets`."""
     steps = Edges(maps.bgr).to_nearest(outline)
     found = seen_points(fit) & (np.linalg.norm(steps, axis=1) <= OFFSETS[-1])

@@ -1,6 +1,7 @@
 """Line search, nearest edge and cost path, with and without regions (Smith and Lovell)."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from hoofwatch.evaluation.studies import edge_measures, surfaces
 from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
 from hoofwatch.evaluation.table import Table
+from hoofwatch.evaluation.tracking.variants import Variant, no_edges
 from hoofwatch.resources import SHIPPED_MODELS
-from hoofwatch.tracking.cues import Cues
+from hoofwatch.tracking.refine import path_offsets
 from hoofwatch.training.labelled import Labelled
 from hoofwatch.training.pictures import read_mask
 
@@ -30,11 +32,11 @@ REGIONS = {
     "Hoofwatch's": edge_measures.coat_region,
 }
 IN_TRACKER = {
-    "No edge search": Cues(cost_paths=False),
-    "Line search": Cues(edge_finder=edge_measures.by_line_search),
-    "Nearest edge": Cues(edge_finder=edge_measures.by_nearest_edge),
-    "Cost path": Cues(coat_groups=False),
-    "Cost path and region": Cues(coat_groups=True),
+    "No edge search": Variant(edge_finder=no_edges),
+    "Line search": Variant(edge_finder=edge_measures.by_line_search),
+    "Nearest edge": Variant(edge_finder=edge_measures.by_nearest_edge),
+    "Cost path": Variant(edge_finder=partial(path_offsets, coat_weight=0)),
+    "Cost path and region": Variant(),
 }
 PUBLISHED_MODES = {("Cost path", "eq. 4"): 86}  # fig. 4a; the text gives no other for one camera
 SCENES = ("clips", "darmstadt", "rails")

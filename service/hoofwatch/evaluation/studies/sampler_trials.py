@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from hoofwatch.arrays import Floats
-from hoofwatch.pipeline.models import Models
+from hoofwatch.evaluation.tracking.variants import Variant
 from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.model import COMPONENTS, ShapeModel
 from hoofwatch.simulation.lane import Camera, Scene, Shot
 from hoofwatch.simulation.traffic import drawn_entries, single_file
 from hoofwatch.tracking.condensation import BUILD, Particles
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.refine import Fit
 
 _SIZE, _WIDTH = (640, 360), 5.5
@@ -26,9 +25,9 @@ _LEGS_APART = 0.1  # back lengths; closer hooves cannot be said to be exchanged
 class Trial:
     """Errors are in % of the back's length, over the frames that show the whole cow."""
 
-    def __init__(self, folder: Path, cues: Cues) -> None:
-        self._sampler = cues.sampler
-        self._models = Models.load(folder, replace(cues, sampler=self._sample))
+    def __init__(self, folder: Path, variant: Variant) -> None:
+        self._sampler = variant.sampler
+        self._models = replace(variant, sampler=self._sample).load(folder)
         self._guess: Fit | None = None
         self.errors: list[Floats] = []  # of the best sample's landmarks, for each step
         self.exchanged: list[bool] = []  # for each pair of legs that stood apart

@@ -10,8 +10,8 @@ from hoofwatch.evaluation.studies.hypothesis_sampling import HypothesisSampling
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
 from hoofwatch.evaluation.studies.sampler_trials import Trial, film_cow
 from hoofwatch.evaluation.table import Table
+from hoofwatch.evaluation.tracking.variants import Variant
 from hoofwatch.resources import SHIPPED_MODELS
-from hoofwatch.tracking.cues import Cues
 
 PERCENTAGES = (0, 10, 30, 40, 50, 70, 90, 95)
 # Fig. 7.19's mean errors at those percentages of re-sampling, for each number of samples.
@@ -25,12 +25,12 @@ PUBLISHED_ITERATIONS = {1: 10.86, 2: 7.79, 3: 6.65, 5: 6.01, 8: 6.60, 20: 5.71, 
 _MOST = max(PUBLISHED_SHARES)
 
 
-def condensation(samples: int, percentage: int) -> Cues:
-    return Cues(particles=samples, resampled_share=percentage / 100)
+def condensation(samples: int, percentage: int) -> Variant:
+    return Variant(particles=samples, resampled_share=percentage / 100)
 
 
-def hypotheses(samples: int, iterations: int) -> Cues:
-    return Cues(particles=samples, sampler=HypothesisSampling(iterations))
+def hypotheses(samples: int, iterations: int) -> Variant:
+    return Variant(particles=samples, sampler=HypothesisSampling(iterations))
 
 
 # Fig. 7.20: each method at the thesis's operating point, its mean error and that error's deviation.
@@ -38,7 +38,7 @@ METHODS = {
     "Discrete Hypothesis Sampling, 5 iterations": (hypotheses(_MOST, 5), 6.01, 4.85),
     "Plain condensation": (condensation(_MOST, 0), 4.21, 2.65),
     "Re-sampling condensation, 50%": (condensation(_MOST, 50), 3.97, 2.50),
-    "Hoofwatch's setting": (Cues(), None, None),
+    "Hoofwatch's setting": (Variant(), None, None),
 }
 SHARES = {n: [condensation(n, each) for each in PERCENTAGES] for n in PUBLISHED_SHARES}
 ITERATIONS = {
@@ -49,30 +49,32 @@ ITERATIONS = {
 
 def run(datasets: Path, models: Path | None, cows: int, seed: int) -> Findings:
     folder, rng = models or SHIPPED_MODELS, np.random.default_rng(seed)
-    real = on_real_clips(datasets, folder, {name: cues for name, (cues, *_) in METHODS.items()})
-    settings = {cues for cues, _, _ in METHODS.values()}.union(*SHARES.values())
+    real = on_real_clips(
+        datasets, folder, {name: variant for name, (variant, *_) in METHODS.items()}
+    )
+    settings = {variant for variant, _, _ in METHODS.values()}.union(*SHARES.values())
     settings = settings.union(*(row.values() for row in ITERATIONS.values()))
-    trials = {cues: Trial(folder, cues) for cues in settings}
+    trials = {variant: Trial(folder, variant) for variant in settings}
     for number in range(cows):
         shots = film_cow(folder, number, rng)
         for trial in trials.values():
             trial.run(shots, seed + number)
-    errors = {cues: float(np.mean(trial.errors)) for cues, trial in trials.items()}
+    errors = {variant: float(np.mean(trial.errors)) for variant, trial in trials.items()}
     tables = [_methods(trials, cows), _shares(errors), _iterations(errors)]
     return Findings([*tables, real], _plot(errors))
 
 
-def _methods(trials: dict[Cues, Trial], cows: int) -> Table:
+def _methods(trials: dict[Variant, Trial], cows: int) -> Table:
     rows = [
         [
             name,
-            beside(float(np.mean(trials[cues].errors)), error, 2),
-            beside(float(np.std(trials[cues].errors)), deviation, 2),
-            f"{100 * np.mean(trials[cues].exchanged):.1f}",
-            f"{np.mean(trials[cues].final_errors):.2f}",
-            f"{1000 * np.median(trials[cues].step_times_s):.1f}",
+            beside(float(np.mean(trials[variant].errors)), error, 2),
+            beside(float(np.std(trials[variant].errors)), deviation, 2),
+            f"{100 * np.mean(trials[variant].exchanged):.1f}",
+            f"{np.mean(trials[variant].final_errors):.2f}",
+            f"{1000 * np.median(trials[variant].step_times_s):.1f}",
         ]
-        for name, (cues, error, deviation) in METHODS.items()
+        for name, (variant, error, deviation) in METHODS.items()
     ]
     return Table(
         f"{_MOST:,} samples on {cows} simulated cows: errors in % of the back's length "
@@ -82,7 +84,7 @@ def _methods(trials: dict[Cues, Trial], cows: int) -> Table:
     )
 
 
-def _shares(errors: dict[Cues, float]) -> Table:
+def _shares(errors: dict[Variant, float]) -> Table:
     rows = [
         [
             f"{samples:,} samples",
@@ -94,7 +96,7 @@ def _shares(errors: dict[Cues, float]) -> Table:
     return Table(title, ["Re-sampled", *(f"{each}%" for each in PERCENTAGES)], rows)
 
 
-def _iterations(errors: dict[Cues, float]) -> Table:
+def _iterations(errors: dict[Variant, float]) -> Table:
     rows = [
         [
             f"{samples:,} samples",
@@ -111,12 +113,12 @@ def _iterations(errors: dict[Cues, float]) -> Table:
     return Table(title, ["Iterations", *map(str, PUBLISHED_ITERATIONS)], rows)
 
 
-def _plot(errors: dict[Cues, float]) -> Figure:
+def _plot(errors: dict[Variant, float]) -> Figure:
     plot, (left, right) = panels(["Condensation", "Discrete Hypothesis Sampling"])
     for samples, row in ITERATIONS.items():
-        shares = [errors[cues] for cues in SHARES[samples]]
+        shares = [errors[variant] for variant in SHARES[samples]]
         left.plot(PERCENTAGES, shares, "o-", label=f"{samples:,} samples")
-        right.plot(list(row), [errors[cues] for cues in row.values()], "o-")
+        right.plot(list(row), [errors[variant] for variant in row.values()], "o-")
     left.set(xlabel="re-sampled, %", ylabel="best sample's error, % of back")
     right.set(xlabel="iterations", xscale="log")
     right.set_xticks(list(PUBLISHED_ITERATIONS), map(str, PUBLISHED_ITERATIONS))

@@ -10,7 +10,7 @@ from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.table import Table
-from hoofwatch.evidence.maps import COW, CROP_SIZE, MAP_SIZE, crop_around
+from hoofwatch.evidence.maps import COW, MAP_SIZE, Crop, crop_around
 from hoofwatch.evidence.picture import Picture, resample
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Manifest, Models
@@ -58,8 +58,11 @@ def passes_in(models: Models, path: Path) -> list[FinishedPass]:
     return list(Pipeline(models).run(read_frames(path)))
 
 
-def clip_matches(models: Models, path: Path, bare_map: bool = False) -> list[Match]:
-    tracked = [frame for finished in passes_in(models, path) for frame in finished.frames]
+def clip_matches(
+    models: Models, path: Path, bare_map: bool = False, passes: Sequence[FinishedPass] | None = None
+) -> list[Match]:
+    passes = passes_in(models, path) if passes is None else passes
+    tracked = [frame for finished in passes for frame in finished.frames]
     files = {int(file.stem): file for file in path.with_suffix(".masks").glob("*.png")}
     return [
         match_of(
@@ -102,7 +105,7 @@ def match_of(
 
 def _map_mask(models: Models, picture: Picture, frame: TrackedFrame) -> Bools:
     crop, way = crop_around(bounds_of(frame.points)), 1 if frame.direction == "right" else -1
-    logits = models.mapper(np.ascontiguousarray(picture.bgr(CROP_SIZE, crop)[:, ::way]))[COW]
+    logits = models.mapper(Crop(picture, crop, way))[COW]
     zoom = MAP_SIZE[0] / (crop[2] - crop[0])
     whole = (np.array([(0, 0), picture.size]) - crop[:2]) * zoom
     unmirrored = np.ascontiguousarray(logits[:, ::way])

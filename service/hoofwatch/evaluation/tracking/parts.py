@@ -10,22 +10,23 @@ import numpy as np
 from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import lanes, outlines
+from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
+from hoofwatch.evaluation.tracking.variants import Variant, no_edges
+from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.simulation.recording import Truth, record
 from hoofwatch.simulation.traffic import Entry, single_file
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.training.measures import Match, summary
 from hoofwatch.training.walks import ScoredWalk
 
-_BARE_MAP = "The network's map, thresholded"
+_BARE_MAP, _EDGES_ONLY = "The network's map, thresholded", "Moving edges, and no network"
 _SETTINGS = {
-    _BARE_MAP: Cues(),
-    "Cow map alone": Cues(moving_edges=False, cost_paths=False),
-    "Moving edges alone": Cues(cow_map=False, cost_paths=False),
-    "Both": Cues(cost_paths=False),
-    "Both, with cost paths (default)": Cues(),
-    "Default without the gait prior": Cues(gait_prior=False),
+    _BARE_MAP: Variant(),
+    _EDGES_ONLY: Variant(),
+    "Without cost paths": Variant(edge_finder=no_edges),
+    "Without the gait prior": Variant(gait_prior=False),
+    "Default": Variant(),
 }
 _COWS, _FRAME_STEP = 8, 5
 
@@ -41,14 +42,19 @@ def parts_table(
     with TemporaryDirectory() as scratch:
         video = Path(scratch) / "lane.mp4"
         truth = record(scene, single_file(entries, usual.searcher.model, scene, rng), video)
-        for name, cues in _SETTINGS.items():
-            models, bare = Models.load(for_clips, cues), name == _BARE_MAP
-            clip = outlines.clip_matches(models, datasets / "clips" / "sound-fixed.mp4", bare)
-            rails = outlines.still_matches(
-                Models.load(for_rails, cues), datasets, "rails", bare_map=bare
+        fixed = datasets / "clips" / "sound-fixed.mp4"
+        for name, variant in _SETTINGS.items():
+            models, bare = variant.load(for_clips), name == _BARE_MAP
+            real, made = (
+                passes_by_edges(models, read_frames(path))
+                if name == _EDGES_ONLY
+                else outlines.passes_in(models, path)
+                for path in (fixed, video)
             )
-            simulated, keypoints = _simulated(models, video, truth, bare)
-            cells = [_cell(clip), _cell(rails) if cues.cow_map else "no motion", _cell(simulated)]
+            clip = outlines.clip_matches(models, fixed, bare, real)
+            rails = outlines.still_matches(variant.load(for_rails), datasets, "rails", False, bare)
+            simulated, keypoints = _simulated(models, video, made, truth, bare)
+            cells = [_cell(clip), "" if name == _EDGES_ONLY else _cell(rails), _cell(simulated)]
             rows.append([name, *cells, "none" if bare else f"{np.mean(keypoints):.2%}"])
     columns = [
         "Fixed clip (real)",
@@ -60,9 +66,8 @@ def parts_table(
 
 
 def _simulated(
-    models: Models, video: Path, truth: Truth, bare: bool
+    models: Models, video: Path, passes: Sequence[FinishedPass], truth: Truth, bare: bool
 ) -> tuple[list[Match], list[float]]:
-    passes = outlines.passes_in(models, video)
     tracked = [frame for finished in passes for frame in finished.frames]
     true = {frame.index: frame for _, frames in truth for frame in frames}
     matches = []

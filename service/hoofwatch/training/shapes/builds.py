@@ -19,7 +19,6 @@ from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import box_of
 from hoofwatch.shape.rig import REST_POSE, SEED_BUILD, Build, pose_shapes, stature_of
 from hoofwatch.shape.skeleton import KNEES
-from hoofwatch.tracking.cues import Cues
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
 from hoofwatch.training.shapes.polygon import contour_of, evenly_spaced
 from hoofwatch.training.shapes.seed_fit import fit_seed
@@ -76,7 +75,7 @@ def learn_builds(
     masks = typical(masks)
     old = [model.draw_build(rng) for _ in masks if keep_old]
     for _ in range(ROUNDS):
-        searcher = Searcher(model, gait, Cues())
+        searcher = Searcher(model, gait)
         fits = [MaskFit(_fit_facing_right(searcher, mask, rng), True, mask) for mask in masks]
         builds = builds_of([fit for fit in fits if fit.found.agreement > SIDE_ON_AGREEMENT])
         model = learn_shape_model(poses, _loosened(old + builds, 0.4, rng), rng)
