@@ -6,7 +6,7 @@ import pytest
 from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.tracking import invariance, outlines
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import find_passes
 from hoofwatch.shape.rig import SEED_BUILD
 from hoofwatch.simulation.walkers import crossing
 from hoofwatch.training.walks import load_scored_walks
@@ -16,7 +16,7 @@ from hoofwatch.training.walks import load_scored_walks
 @pytest.mark.parametrize("name", ["sound-fixed", "lame-track", "lame-yard"])
 def test_one_scored_pass_on_the_right_side_of_lame(models, datasets, name, way):
     frames = invariance.WAYS[way](list(read_frames(datasets / "clips" / f"{name}.mp4")))
-    (finished,) = (each for each in Pipeline(models).run(frames) if each.gait.scored)
+    (finished,) = (each for each in find_passes(models, frames) if each.gait.scored)
     mobility, lameness = verdict(finished.gait.probabilities)
     assert (mobility >= 2) == (lameness > 0.5) == name.startswith("lame")
 

@@ -9,7 +9,7 @@ from hoofwatch.errors import InputError
 from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import Pipeline, find_passes
 from hoofwatch.shape.raster import mask_of
 from hoofwatch.shape.skeleton import back_arch
 from hoofwatch.simulation.lane import Camera, Scene
@@ -23,7 +23,7 @@ def film(*walkers, **conditions):
 
 
 def track(models, shots, **options):
-    return list(Pipeline(models, **options).run(shot.frame for shot in shots))
+    return list(find_passes(models, (shot.frame for shot in shots), **options))
 
 
 def judged_pairs(finished, shots):
@@ -140,7 +140,7 @@ def test_she_is_found_again_after_the_view_was_blocked(models, one_cow):
         replace(shot.frame, picture=blank) if abs(shot.frame.time_s - middle) < 0.2 else shot.frame
         for shot in one_cow
     ]
-    (finished,) = Pipeline(models).run(frames)
+    (finished,) = find_passes(models, frames)
     assert finished.start_s < middle - 1 < middle + 1 < finished.end_s
 
 
@@ -150,7 +150,7 @@ def test_a_change_of_size_ends_her_pass_and_starts_another(models, one_cow):
         replace(shot.frame, picture=Picture.from_bgr(cv2.resize(shot.bgr, (480, 270))))
         for shot in one_cow[half:]
     ]
-    assert len(list(Pipeline(models).run(frames))) == 2
+    assert len(list(find_passes(models, frames))) == 2
 
 
 def test_her_pass_comes_before_the_error_that_cuts_it_short(models, one_cow):
@@ -158,7 +158,7 @@ def test_her_pass_comes_before_the_error_that_cuts_it_short(models, one_cow):
         yield from (shot.frame for shot in one_cow[: len(one_cow) // 2])
         raise InputError("cut short")
 
-    passes = Pipeline(models).run(frames())
+    passes = find_passes(models, frames())
     assert next(passes).direction == "right"
     with pytest.raises(InputError):
         next(passes)
@@ -168,7 +168,7 @@ def test_an_empty_lane_seldom_wakes_the_finder(models, one_cow):
     calls = []
     counting = replace(models, finder=lambda bgr: calls.append(1) or models.finder(bgr))
     picture = one_cow[-1].frame.picture
-    assert list(Pipeline(counting).run(Frame(i, i / 25, picture) for i in range(500))) == []
+    assert list(find_passes(counting, (Frame(i, i / 25, picture) for i in range(500)))) == []
     assert len(calls) == 4
 
 
@@ -176,4 +176,4 @@ def test_an_empty_lane_seldom_wakes_the_finder(models, one_cow):
 def test_absurdly_small_pictures_hold_no_cow(models, size):
     bgr = np.random.default_rng(0).integers(0, 255, (*size, 3), np.uint8)
     assert Pipeline(models).still(bgr) == []
-    assert list(Pipeline(models).run(Frame(i, i, Picture.from_bgr(bgr)) for i in range(3))) == []
+    assert list(find_passes(models, (Frame(i, i, Picture.from_bgr(bgr)) for i in range(3)))) == []

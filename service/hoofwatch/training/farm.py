@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hoofwatch.capture.video import VIDEO_ENDINGS
 from hoofwatch.errors import InputError
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.pipeline.models import Models
@@ -23,7 +24,6 @@ from hoofwatch.training.shapes.shape_model import Poses
 
 log = logging.getLogger(__name__)
 
-VIDEO_ENDINGS = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".ts", ".webm"}
 _SCENE = "farm"
 _ASIDE_STEP = 4
 _MAX_PICTURES = 600

@@ -15,7 +15,7 @@ from hoofwatch.evaluation.table import Table
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.pipeline.models import Models
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import find_passes
 
 Refilm = Callable[[Sequence[Frame]], Iterator[Frame]]
 
@@ -45,7 +45,7 @@ def invariance_table(models: Models, clips: Sequence[Path]) -> Table:
         frames, cells, chances = list(read_frames(path)), [], []
         for refilm in WAYS.values():
             scores = [
-                finished.gait.probabilities for finished in Pipeline(models).run(refilm(frames))
+                finished.gait.probabilities for finished in find_passes(models, refilm(frames))
             ]
             verdicts = [verdict(probabilities) for probabilities in scores if probabilities]
             chances += [chance for _, chance in verdicts]

@@ -14,7 +14,7 @@ from hoofwatch.evidence.maps import COW, MAP_SIZE, Crop, crop_around
 from hoofwatch.evidence.picture import Picture, resample
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Manifest, Models
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import Pipeline, find_passes
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.tracking.track import TrackedFrame
 from hoofwatch.training.measures import SUMMARY_COLUMNS, Match, best_match, compare, summary
@@ -55,7 +55,7 @@ def masked_clips(datasets: Path) -> list[Path]:
 
 
 def passes_in(models: Models, path: Path) -> list[FinishedPass]:
-    return list(Pipeline(models).run(read_frames(path)))
+    return list(find_passes(models, read_frames(path)))
 
 
 def clip_matches(
