@@ -6,7 +6,7 @@ import pytest
 
 from hoofwatch.capture.video import read_frames
 from hoofwatch.intake.ingest import Origin, ingest
-from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.tracker import find_passes
 from hoofwatch.pipeline.vision import load_models
 from hoofwatch.store.tables.sources import Recording
 from tests.support.service import sqlite_only
@@ -16,7 +16,7 @@ pytestmark = sqlite_only
 
 def test_one_cow_in_two_clips_is_one_cow_and_the_others_are_not(client, service, datasets):
     for clip in ("lame-track", "sound-fixed", "lame-yard", "lame-track-small"):
-        passes = Pipeline(load_models(None)).run(read_frames(datasets / "clips" / f"{clip}.mp4"))
+        passes = find_passes(load_models(None), read_frames(datasets / "clips" / f"{clip}.mp4"))
         with service.database.write() as session:
             session.add(Recording(id=clip, created_at=service.clock()))
         for number, finished in enumerate(passes):
