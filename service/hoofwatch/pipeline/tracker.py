@@ -10,7 +10,6 @@ from hoofwatch.arrays import Floats, Image
 from hoofwatch.capture.encode import as_jpeg
 from hoofwatch.capture.frame import Frame
 from hoofwatch.coat.flank import warp_flank
-from hoofwatch.errors import InputError
 from hoofwatch.evidence.maps import crop_around
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.walk import GaitScore, Walk
@@ -43,16 +42,6 @@ class Pipeline:
     def finish(self) -> list[FinishedPass]:
         """At the end of a file or a connection: the passes of the cows still in view."""
         return self._passes(self._tracker.finish())
-
-    def run(self, frames: Iterable[Frame]) -> Iterator[FinishedPass]:
-        """Every pass. If the frames end in an error, the passes before it still come first."""
-        try:
-            for frame in frames:
-                yield from self.feed(frame)
-        except InputError:
-            yield from self.finish()
-            raise
-        yield from self.finish()
 
     def still(self, bgr: Image) -> list[FinishedPass]:
         """An unscored pass of one frame for each cow in a photograph, largest first."""
