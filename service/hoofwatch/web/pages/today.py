@@ -11,7 +11,7 @@ from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.cows import count_unnamed
 from hoofwatch.store.passes import coverage
 from hoofwatch.store.problems import open_problems
-from hoofwatch.web.pages.set_up import first_steps
+from hoofwatch.upkeep.first_steps import first_steps
 from hoofwatch.web.rendering import render
 
 SHORT_LIST = 20
