@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint lock migration stored-database
+.PHONY: install demo test lint lock check-arm migration stored-database
 
 install: .venv/.installed
 
@@ -30,6 +30,11 @@ lint: .venv/.installed-dev
 lock: .venv/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
 		--no-annotate --output-file constraints.txt pyproject.toml
+
+# Every locked package that serving needs has a wheel for 64-bit ARM Linux. Nothing is run there.
+check-arm: .venv/.installed-dev
+	$(BIN)/uv pip compile --quiet --python-version 3.11 --python-platform aarch64-manylinux_2_28 \
+		--only-binary :all: --constraint constraints.txt pyproject.toml >/dev/null
 
 # make migration NAME="Add a table of pens"
 migration: .venv/.installed-dev
