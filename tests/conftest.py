@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ pytest_plugins = [
     "tests.support.vision",
     "tests.support.workers",
 ]
+
+os.environ["TZ"] = "UTC"  # a farm takes the host's zone by default
+time.tzset()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
