@@ -7,15 +7,15 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from hoofwatch.capture.tags import parse_line
 from hoofwatch.cows import roll_call
+from hoofwatch.herd.tag_lines import read_line
 from hoofwatch.jobs import tag_readers
 from hoofwatch.simulation.parlour import draw_milking
+from hoofwatch.store.tables.tags import TagReader
 from hoofwatch.tags.delays import Timing, agreed_tag, find_timing, pair_chances
 from hoofwatch.tags.pairing import pair_due_reads
+from hoofwatch.tags.reader_faults import take_lines
 from tests.support.coats import PASS_S
 from tests.support.needs import free_port, wait_for
 from tests.support.passes import events
@@ -24,36 +24,6 @@ from tests.support.service import sqlite_only
 TAG = "982000001088420"
 COATS = ["a", "black 1", "b", "black 2", "c", "d"]
 TAGS = {coat: f"98200000000010{place}" for place, coat in enumerate(COATS)}
-
-
-@pytest.mark.parametrize(
-    ("line", "tag"),
-    [
-        (b"LA 982 000001088420", TAG),
-        (b"LA 00000 0 982 000001088420", TAG),
-        (b"\x02A982_000001088420", TAG),
-        (b"#982,000001088420", TAG),
-        (b"LA 8000F58000109BA4", TAG),
-        (b"040 000001234567", "040000001234567"),
-        (b"LR 0006 0000000018514348", None),
-        (b"0000F58000109BA4", None),
-        (b"\x02", None),
-        (b"82 000001088420", None),
-        (b"0 982 000001088420", None),
-        (b"\xff\xfeRFID READER V1.2", None),
-    ],
-)
-def test_reader_lines(line, tag):
-    assert parse_line(line) == tag
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.integers(1, 999), st.integers(0, 2**38 - 1))
-def test_decimal_and_hexadecimal_lines_agree(country, animal):
-    decimal, code = f"LA {country:03} {animal:012}", 1 << 63 | country << 38 | animal
-    assert (
-        parse_line(decimal.encode()) == parse_line(b"%016X" % code) == f"{country:03}{animal:012}"
-    )
 
 
 def times_of(seed, cows=80):
@@ -73,6 +43,24 @@ def test_the_offset_is_found_whatever_it_was_before(clock_error_s):
 def test_no_offset_is_found_for_another_lanes_reads():
     found = [find_timing(times_of(seed)[0], times_of(seed + 50)[1], None) for seed in range(20)]
     assert found == [None] * 20
+
+
+@pytest.mark.parametrize("gap_s", [4, 5, 8, 12, 30])
+@pytest.mark.parametrize("delay_s", [0, 2.5, -3, 7])
+def test_evenly_spaced_cows_give_their_delay(gap_s, delay_s):
+    passes = 1000.0 + gap_s * np.arange(20)
+    timing = find_timing(passes, passes + delay_s, None)
+    if timing or abs(delay_s) < gap_s / 2:
+        assert timing.offset_s == pytest.approx(delay_s, abs=0.1)
+    stated = find_timing(passes, passes + delay_s, None, stated_s=delay_s + 0.4)
+    assert stated.offset_s == pytest.approx(delay_s, abs=0.1)
+
+
+def test_a_delay_that_could_be_one_cow_out_is_not_guessed():
+    passes = 1000.0 + 6 * np.arange(20)
+    reads = passes[:-1] + 3  # or 3 s before each pass but the first
+    assert find_timing(passes, reads, None) is None
+    assert find_timing(passes, reads, None, stated_s=-3).offset_s == pytest.approx(-3)
 
 
 def test_pair_chances_are_near_those_from_counting_every_pairing():
@@ -215,6 +203,11 @@ def listening(service, client, source):
         job.join()
 
 
+def reader(client):
+    (only,) = client.get("/v1/tag-readers").json()["items"]
+    return only
+
+
 def tags_read(client):
     return {read["tag"] for read in client.get("/v1/tag-reads").json()["items"]}
 
@@ -231,6 +224,7 @@ def test_a_reader_on_a_pseudo_terminal(barn, service, client):
     with listening(service, client, os.ttyname(port)):
         wait_for(heard)
     assert [read["tag"] for read in client.get("/v1/tag-reads").json()["items"]] == [TAG]
+    assert TAG in [line["tag"] for line in reader(client)["latest_lines"]]
     os.close(cable)
     os.close(port)
 
@@ -258,3 +252,85 @@ def test_a_tcp_reader_that_is_away_raises_an_alert_and_is_heard_when_it_returns(
 def test_only_devices_and_tcp_addresses_are_sources(barn, client, source):
     reply = client.post("/v1/tag-readers", json={"camera": "Exit lane", "source": source})
     assert (reply.status_code, client.get("/v1/tag-readers").json()["items"]) == (422, [])
+
+
+def problems(client):
+    return [(event["type"], event["data"]["kind"]) for event in events(client, "system.")]
+
+
+def test_lines_that_are_not_understood_are_counted_shown_and_raised(barn, service, client, clock):
+    client.post("/v1/tag-readers", json={"camera": "Exit lane", "source": "/dev/ttyUSB9"})
+
+    def hear(lines):
+        heard = [(read_line(line.encode()), clock()) for line in lines]
+        with service.database.write() as session:
+            take_lines(session, session.get_one(TagReader, reader(client)["id"]), heard, clock())
+
+    hear([f"NO TAG 06:00:0{second}" for second in range(9)])
+    assert problems(client) == []
+    hear([f"0A00 12345{n}7\0" for n in range(5)] * 2)
+    shown = reader(client)
+    assert (shown["lines_not_understood"], len(shown["latest_lines"])) == (19, 14)
+    assert shown["latest_lines"][0]["text"] == "0A00 1234547"
+    hear([f"LA 982 0000010000{n}" for n in range(10, 30)])
+    kind = "tag_lines_not_understood"
+    assert problems(client) == [("system.problem", kind), ("system.resolved", kind)]
+
+
+@pytest.fixture
+def even_milking(barn, client, service, clock):
+    def even_milking(delay_s, read=20):
+        """Twenty cows, six seconds apart. Returns a call that pairs and counts their reads."""
+        clock.set(barn.at)
+        passes, reads = {}, []
+        for cow in range(20):
+            tag = f"9820000000002{cow:02}"
+            passes[tag] = barn.show("black 1", after=timedelta(seconds=6))
+            at = barn.at + timedelta(seconds=PASS_S / 2 + delay_s)
+            reads.append({"tag": tag, "read_at": at.isoformat()})
+        client.post("/v1/tag-reads", json={"camera": "Exit lane", "reads": reads[:read]})
+
+        def paired():
+            clock.advance(minutes=2)
+            pair_due_reads(service)
+            found = [one for one in client.get("/v1/tag-reads").json()["items"] if one["pass_id"]]
+            assert all(one["pass_id"] == passes[one["tag"]] for one in found)
+            return len(found)
+
+        return paired
+
+    return even_milking
+
+
+@sqlite_only
+def test_exact_reads_of_evenly_spaced_cows_pair(client, even_milking):
+    assert even_milking(2)() == 20
+    assert (reader(client)["not_pairing"], problems(client)) == (None, [])
+
+
+@sqlite_only
+@pytest.mark.parametrize(("delay_s", "cause"), [(3, "State the delay"), (6 * 3600, "time zone")])
+def test_reads_that_do_not_pair_say_why_and_pair_once_the_delay_is_stated(
+    client, even_milking, delay_s, cause
+):
+    paired = even_milking(delay_s, read=19)
+    assert paired() == 0
+    assert cause in reader(client)["not_pairing"]
+    client.post("/v1/tag-readers", json={"camera": "Exit lane", "delay_s": delay_s})
+    assert paired() == 19
+    kind = "tag_reads_not_pairing"
+    assert problems(client) == [("system.problem", kind), ("system.resolved", kind)]
+
+
+def test_a_removed_camera_gives_up_its_reader(client):
+    def add(name):
+        source = f"rtsp://127.0.0.1/{name}"
+        camera = client.post("/v1/cameras", json={"name": name, "source": source}).json()["id"]
+        return camera, client.post("/v1/tag-readers", json={"camera": name, "source": "/dev/ttyS9"})
+
+    first, _ = add("old")
+    assert add("other")[1].status_code == 409
+    client.delete(f"/v1/cameras/{first}")
+    assert client.get("/v1/tag-readers").json()["items"] == []
+    second, reply = add("new")
+    assert (reply.status_code, reader(client)["camera_id"]) == (201, second)

@@ -9,28 +9,32 @@ import time
 from collections import deque
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
 from sqlalchemy import select
 
-from hoofwatch.capture.tags import open_reader, read_tags
+from hoofwatch.capture.tags import open_reader, read_lines
+from hoofwatch.herd.tag_lines import Line
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Role
 from hoofwatch.store.database import DATABASE_AWAY
 from hoofwatch.store.tables.sources import Camera
 from hoofwatch.store.tables.tags import TagReader
-from hoofwatch.store.tags import add_reads, note_reader
+from hoofwatch.store.tags import note_reader
+from hoofwatch.tags.reader_faults import take_lines
 
 ROLE = Role.CAMERAS
 RETRY_AFTER_S = 2.0
 REPORT_EVERY_S = 10.0
-MAX_WAITING = 100_000  # reads kept in memory while the database is away
+MAX_WAITING = 100_000  # lines kept in memory while the database is away
+MOST_AT_ONCE = 2000  # lines stored in one write
 
 
 class Listener:
-    """A thread that stamps each read as it arrives, so a slow database cannot make it late."""
+    """A thread that stamps each line as it arrives, so a slow database cannot make it late."""
 
     def __init__(self, service: Service, source: str, baud: int) -> None:
-        self.reads: deque[tuple[str, datetime]] = deque(maxlen=MAX_WAITING)
+        self.lines: deque[tuple[Line, datetime]] = deque(maxlen=MAX_WAITING)
         self.fault: str | None = "connecting"
         self.reported_s = time.monotonic() - REPORT_EVERY_S + 1  # first, a moment to connect
         self.stop = threading.Event()
@@ -41,8 +45,8 @@ class Listener:
             try:
                 with open_reader(source, baud) as port:
                     self.fault = None
-                    for tag in read_tags(port, self.stop):
-                        self.reads.append((tag, service.clock()))
+                    for line in read_lines(port, self.stop):
+                        self.lines.append((line, service.clock()))
             except (OSError, ValueError) as error:  # pyserial's ValueError is an unusable baud rate
                 self.fault = str(error)
                 self.stop.wait(RETRY_AFTER_S)
@@ -75,13 +79,13 @@ def _follow_settings(service: Service, listeners: dict[tuple[str, str, int], Lis
 
 def _store(service: Service, listeners: dict[tuple[str, str, int], Listener]) -> None:
     for (reader_id, _, _), listener in listeners.items():
-        reads = listener.reads.copy()
-        if not reads and time.monotonic() - listener.reported_s < REPORT_EVERY_S:
+        lines = list(islice(listener.lines.copy(), MOST_AT_ONCE))
+        if not lines and time.monotonic() - listener.reported_s < REPORT_EVERY_S:
             continue
         with service.database.write() as session:
             if reader := session.get(TagReader, reader_id):
-                add_reads(session, reader_id, reads, service.clock())
+                take_lines(session, reader, lines, service.clock())
                 note_reader(session, reader, listener.fault, service.clock())
         listener.reported_s = time.monotonic()
-        for _ in reads:
-            listener.reads.popleft()
+        for _ in lines:
+            listener.lines.popleft()

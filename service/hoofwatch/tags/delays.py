@@ -24,6 +24,8 @@ AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
 _DRIFT = 60 / 86400  # a reader's clock may gain or lose a minute a day
 _FIRST_RANGE_S = 10.0  # how far from 0 a new reader's offset probably is
+_USUAL_DELAY_S = 3.0  # the same, if its clock is right: it stands a few metres from the camera
+_STATED_RANGE_S = 0.7  # how far out a stated delay probably is
 _JUMP_CHANCE = 0.1  # that the clock has been reset since the offset was last found
 _BIN_S = 0.5
 _PEAKS = 8  # how many candidate offsets are tried
@@ -38,25 +40,42 @@ class Timing:
     found_at_s: float  # on the reader's clock
 
 
-def find_timing(passes_s: Floats, reads_s: Floats, last: Timing | None) -> Timing | None:
+def find_timing(
+    passes_s: Floats, reads_s: Floats, last: Timing | None, stated_s: float | None = None
+) -> Timing | None:
     """The offset at which the reads fall on the passes, or None unless one stands out.
 
-    Both arrays are sorted, and `reads_s` holds every read of its period.
+    Both arrays are sorted, and `reads_s` holds every read of its period. The offset is expected
+    near the `last` one found, or else near the one that the user has stated, or else near 0.
     """
-    now_s = float(np.median(reads_s))
-    expected_s = last.offset_s if last else 0.0
-    range_s = 0.5 + _DRIFT * abs(now_s - last.found_at_s) if last else _FIRST_RANGE_S
+    now_s, centre_s = float(np.median(reads_s)), stated_s or 0.0
+    expected_s, range_s = centre_s, _FIRST_RANGE_S if stated_s is None else _STATED_RANGE_S
+    if last:
+        expected_s, range_s = last.offset_s, 0.5 + _DRIFT * abs(now_s - last.found_at_s)
+    busiest_s = [centre_s + s for s in _busiest_offsets(passes_s + centre_s, reads_s)]
     scored = []
-    for guess_s in [expected_s, *_busiest_offsets(passes_s, reads_s)]:
+    for guess_s in [expected_s, *busiest_s]:
         offset_s, spread_s, log_odds = _fit(passes_s, reads_s, guess_s)
-        steady = _density(np.array(offset_s - expected_s), range_s)
-        prior = (1 - _JUMP_CHANCE) * steady + _JUMP_CHANCE / (2 * LARGEST_OFFSET_S)
-        scored.append((log_odds + np.log(np.minimum(1, 2 * spread_s * prior)), offset_s, spread_s))
-    best, offset_s, spread_s = max(scored)
-    rivals = [odds for odds, other_s, _ in scored if abs(other_s - offset_s) > 1 + spread_s]
-    if best < max([_LOG_ODDS_OVER_CHANCE, *(odds + _LOG_ODDS_OVER_RIVAL for odds in rivals)]):
+        prior = np.minimum(1, 2 * spread_s * _prior(offset_s - expected_s, range_s))
+        scored.append((log_odds + np.log(prior), Timing(offset_s, spread_s, now_s)))
+    best = max(odds for odds, _ in scored)
+    if best < _LOG_ODDS_OVER_CHANCE:
         return None
-    return Timing(offset_s, spread_s, now_s)
+    rivals = [(odds, timing) for odds, timing in scored if odds > best - _LOG_ODDS_OVER_RIVAL]
+    if clear := _clear_best(rivals, _LOG_ODDS_OVER_RIVAL):
+        return clear
+    # Evenly spaced cows fit as well a whole cow earlier or later. Such a shift leaves the first or
+    # last read with no pass, and lies further from the offset that was expected.
+    range_s = min(range_s, _USUAL_DELAY_S) if last is None else range_s
+    rescored = [
+        (
+            _log_odds_of_reads(passes_s, reads_s, one)
+            + np.log(_prior(one.offset_s - expected_s, range_s)),
+            one,
+        )
+        for _, one in rivals
+    ]
+    return _clear_best(rescored, _LOG_ODDS_OVER_RIVAL)
 
 
 def time_odds(expected_s: Floats, spreads_s: Floats, reads_s: Floats) -> Floats:
@@ -90,6 +109,27 @@ def agreed_tag(latest: Sequence[str]) -> str | None:
 def is_shared(latest: Sequence[str]) -> bool:
     """Whether a coat has come with two tags, each more often than a slip would explain."""
     return sum(votes > 1 for votes in Counter(latest).values()) > 1
+
+
+def _prior(change_s: float, range_s: float) -> float:
+    """The density of an offset this far from the expected one. The clock may have jumped."""
+    steady = float(_density(np.array(change_s), range_s))
+    return (1 - _JUMP_CHANCE) * steady + _JUMP_CHANCE / (2 * LARGEST_OFFSET_S)
+
+
+def _clear_best(scored: Sequence[tuple[float, Timing]], margin: float) -> Timing | None:
+    """The timing with the highest log odds, unless a different one comes within `margin`."""
+    best, timing = max(scored, key=lambda one: one[0])
+    for odds, other in scored:
+        if abs(other.offset_s - timing.offset_s) > 1 + timing.spread_s and odds > best - margin:
+            return None
+    return timing
+
+
+def _log_odds_of_reads(passes_s: Floats, reads_s: Floats, timing: Timing) -> float:
+    """That each read belongs to its nearest pass, rather than that it is a stray."""
+    odds = time_odds(passes_s + timing.offset_s, np.full(len(passes_s), timing.spread_s), reads_s)
+    return float(np.log1p(odds.max(axis=0)).sum())
 
 
 def _density(error_s: Floats, spread_s: Floats | float) -> Floats:

@@ -21,6 +21,7 @@ from hoofwatch.store.tables.tags import TagRead, TagReader
 from hoofwatch.store.tags import PAIR_AFTER
 from hoofwatch.tags import delays
 from hoofwatch.tags.delays import Timing
+from hoofwatch.tags.reader_faults import check_pairing
 from hoofwatch.tags.verdicts import TagJudge, is_settled
 
 BATCH = 60
@@ -35,11 +36,17 @@ def pair_due_reads(service: Service) -> None:
     """Each batch is a transaction of its own, so that cameras never wait long."""
     now = service.clock()
     due = select(TagRead).where(TagRead.due_at <= now).order_by(TagRead.read_at)
+    reader_ids: set[str] = set()
     while not service.stopping.is_set():
         with service.database.write() as session:
             first = session.scalar(due.limit(1))
             if first is None:
+                for reader in session.scalars(
+                    select(TagReader).where(TagReader.id.in_(reader_ids))
+                ):
+                    check_pairing(session, reader, now)
                 return
+            reader_ids.add(first.reader_id)
             batch = due.where(
                 TagRead.reader_id == first.reader_id, TagRead.read_at < first.read_at + BATCH_LASTS
             )
@@ -100,9 +107,10 @@ def _expected_reads(
 ) -> dict[str, tuple[float, float]]:
     """For each pass, when its read should come and how nearly. Each direction has its offset."""
     reach = timedelta(seconds=delays.LARGEST_OFFSET_S)
+    start, end = (reads[at].read_at - timedelta(seconds=reader.delay_s or 0) for at in (0, -1))
     nearby = select(Pass.id, Pass.direction, Pass.observed_at, Pass.end_s - Pass.start_s).where(
         Pass.camera_id == reader.camera_id,
-        Pass.observed_at.between(reads[0].read_at - reach, reads[-1].read_at + reach),
+        Pass.observed_at.between(start - reach, end + reach),
         Pass.moves_state,
     )
     middles_s: dict[str, dict[str, float]] = {}
@@ -111,7 +119,9 @@ def _expected_reads(
     reads_s, expected = _seconds([read.read_at for read in reads]), {}
     for direction, middles in middles_s.items():
         last = Timing(**reader.timings[direction]) if direction in reader.timings else None
-        if timing := delays.find_timing(np.sort(list(middles.values())), reads_s, last):
+        if timing := delays.find_timing(
+            np.sort(list(middles.values())), reads_s, last, reader.delay_s
+        ):
             if last is None or timing.found_at_s > last.found_at_s - delays.LARGEST_OFFSET_S:
                 reader.timings = reader.timings | {direction: asdict(timing)}
             for pass_id, middle_s in middles.items():

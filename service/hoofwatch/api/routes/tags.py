@@ -28,8 +28,13 @@ Tag = Annotated[Name, AfterValidator(parse_tag), Field(examples=["98200000108842
 
 class NewReader(Body):
     camera: Camera
-    source: Annotated[Name, Field(examples=["/dev/ttyUSB0", "tcp://192.168.1.70:4001"])]
+    source: Annotated[Name | None, Field(examples=["/dev/ttyUSB0", "tcp://192.168.1.70:4001"])] = (
+        None
+    )
+    """Leave it out if the reads come by HTTP."""
     baud: Annotated[int, Field(ge=300, le=1_000_000)] = 9600
+    delay_s: Annotated[float | None, Field(ge=-86_400, le=86_400)] = None
+    """From the middle of a pass to its read, which may be negative. Left out, it is learned."""
 
 
 class TimingReply(Reply):
@@ -37,6 +42,13 @@ class TimingReply(Reply):
     """How long after the middle of a pass its read comes; negative if it comes before."""
     spread_s: float
     """How much that delay varies from cow to cow."""
+
+
+class LineReply(Reply):
+    at: datetime
+    text: str
+    tag: str | None
+    understood: bool
 
 
 class ReaderReply(Reply):
@@ -49,6 +61,14 @@ class ReaderReply(Reply):
     """Why it has been offline for over a minute."""
     timings: dict[Literal["left", "right"], TimingReply]
     """As last learned, for each walking direction."""
+    delay_s: float | None
+    """As stated, if it has been."""
+    latest_lines: list[LineReply]
+    """The last 20 distinct lines that it sent, newest first."""
+    lines_not_understood: int
+    """Since it was added."""
+    not_pairing: str | None
+    """Why its latest reads have found no passes, if few of them have."""
 
 
 class NewRead(Body):
@@ -86,10 +106,12 @@ class Conflict(Reply):
 @router.post("/tag-readers", status_code=201, dependencies=[ADMIN])
 def set_tag_reader(service: ServiceDep, body: NewReader) -> ReaderReply:
     """A camera has one reader, so this replaces the settings of any that it had."""
-    check_source(body.source)
+    if body.source:
+        check_source(body.source)
     with changing_herd(service) as session:
         reader = _reader_of(session, body.camera, service.clock())
         tags.set_source(session, reader, body.source, body.baud, service.clock())
+        tags.state_delay(session, reader, body.delay_s, service.clock())
         return ReaderReply.model_validate(reader)
 
 

@@ -4,8 +4,18 @@ import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, MetaData, String, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy import (
+    JSON,
+    Connection,
+    DateTime,
+    Dialect,
+    MetaData,
+    String,
+    TypeDecorator,
+    event,
+    inspect,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, Mapper, mapped_column
 
 
 def new_id() -> str:
@@ -41,6 +51,22 @@ class Base(DeclarativeBase):
         datetime: UtcTime,
         dict[str, Any]: JSON,
         dict[str, float]: JSON,
+        list[dict[str, Any]]: JSON,
         list[float]: JSON,
         list[str]: JSON,
     }
+
+
+class Stamped:
+    """A table whose rows note when they last changed, so that other programs can poll for news."""
+
+    UNSTAMPED: ClassVar[tuple[str, ...]] = ()  # columns whose changes are no news
+
+    changed_at: Mapped[datetime] = mapped_column(default=lambda: datetime.now(UTC))
+
+
+@event.listens_for(Stamped, "before_update", propagate=True)
+def _stamp(mapper: Mapper[Any], _: Connection, row: Any) -> None:
+    columns = (inspect(row).attrs[column.key] for column in mapper.column_attrs)
+    if any(one.history.has_changes() for one in columns if one.key not in row.UNSTAMPED):
+        row.changed_at = datetime.now(UTC)

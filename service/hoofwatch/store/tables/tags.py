@@ -21,6 +21,10 @@ class TagReader(Base):
     connected_at: Mapped[datetime]  # when a worker last had it open, or when it was set up
     fault: Mapped[str | None]  # why it is offline
     timings: Mapped[dict[str, Any]] = mapped_column(default=dict)  # for each walking direction
+    delay_s: Mapped[float | None]  # from the middle of a pass to its read, as the user states it
+    latest_lines: Mapped[list[dict[str, Any]]] = mapped_column(default=list)  # newest first
+    lines_not_understood: Mapped[int] = mapped_column(default=0)
+    not_pairing: Mapped[str | None]  # why its latest reads have found no passes
 
 
 class TagRead(Base):
