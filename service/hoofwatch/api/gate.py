@@ -6,7 +6,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hoofwatch.api import auth, limits
+from hoofwatch.api.fields import service_of
+from hoofwatch.api.idempotency import HEADER, Once
 from hoofwatch.api.problems import EXPECTED, problem_for
+from hoofwatch.store.tables.keys import Key
 
 PREFIX = "/v1"
 PROBES = ("/healthz", "/livez")  # they answer alike whatever key is sent
@@ -35,7 +38,10 @@ class Gate:
 
         app = self._app
         try:
-            receive = await _admit(Request(scope, receive))
+            request = Request(scope, receive)
+            receive = await _admit(request)
+            if _is_api(request) and request.method == "POST" and HEADER in request.headers:
+                app = Once(app, request)
         except EXPECTED as error:
             app = problem_for(error)
         await app(scope, receive, send_with_headers)
@@ -45,7 +51,18 @@ async def _admit(request: Request) -> Receive:
     limits.refuse_nul_in_address(request)
     auth.refuse_cross_site(request)
     is_probe = request.scope["path"] in PROBES
-    request.state.key = None if is_probe else await run_in_threadpool(auth.identify, request)
-    if request.scope["path"].startswith(f"{PREFIX}/"):
+    request.state.key = None if is_probe else await run_in_threadpool(_identify, request)
+    if _is_api(request):
         auth.require(request, "read")
     return limits.limited(request)
+
+
+def _identify(request: Request) -> Key | None:
+    key = auth.identify(request)
+    if key:
+        service_of(request).follow_farm()
+    return key
+
+
+def _is_api(request: Request) -> bool:
+    return str(request.scope["path"]).startswith(f"{PREFIX}/")

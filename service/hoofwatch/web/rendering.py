@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hoofwatch.api.auth import caller
+from hoofwatch.api.fields import service_of
 from hoofwatch.capture.address import redact
 from hoofwatch.delivery.receivers import shown_url
 from hoofwatch.herd.calendar import farm_day
@@ -30,17 +31,17 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    zone = service.settings.timezone
+    settings = service.settings
 
     def today() -> date:
-        return farm_day(service.clock(), zone)
+        return farm_day(service.clock(), settings.timezone)
 
     def day_of(at: date | datetime) -> date:
-        return farm_day(at, zone) if isinstance(at, datetime) else at
+        return farm_day(at, settings.timezone) if isinstance(at, datetime) else at
 
     def past_noons() -> list[datetime]:
         """For a trim that is written down late."""
-        noon = datetime.combine(today(), time(12), zone)
+        noon = datetime.combine(today(), time(12), settings.timezone)
         return [noon - timedelta(days=days) for days in range(1, 8)]
 
     templates.globals.update(
@@ -48,7 +49,6 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
         today=today,
         past_noons=past_noons,
         simulated=simulated,
-        farm=service.settings.farm_name,
         has_picture=lambda camera_id: Preview(service.media, camera_id).path().is_file(),
     )
     templates.filters.update(
@@ -58,7 +58,7 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
         date=lambda at: words.full_date(day_of(at)),
         day=lambda at: words.near_date(day_of(at), today()),
         ago=lambda at: words.days_ago(day_of(at), today()),
-        clock=lambda at: f"{at.astimezone(zone):%H:%M}",
+        clock=lambda at: f"{at.astimezone(settings.timezone):%H:%M}",
         redact=redact,
         shown_url=shown_url,
         read_time=datetime.fromisoformat,
@@ -75,5 +75,6 @@ def render(request: Request, template: str, /, *, status: int = 200, **values: A
     key = caller(request)
     may = {scope: bool(key and allows(key, scope)) for scope in SCOPES}
     templates: Environment = request.app.state.templates
+    values |= {"farm": service_of(request).settings.farm_name}
     page = templates.get_template(template).render(values, request=request, key=key, may=may)
     return HTMLResponse(page, status, {"Content-Security-Policy": POLICY})

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id, new_id
@@ -27,7 +27,9 @@ class Webhook(Base):
     __tablename__ = "webhooks"
 
     id: Mapped[Id]
+    name: Mapped[str | None]
     url: Mapped[str]
+    on_farm_network: Mapped[bool] = mapped_column(default=False, server_default=false())
     events: Mapped[list[str]]
     secret: Mapped[str]
     old_secret: Mapped[str | None]

@@ -24,3 +24,15 @@ class LogIn(Base):
     digest: Mapped[str] = mapped_column(primary_key=True)
     key_id: Mapped[str] = mapped_column(ForeignKey("keys.id", ondelete="CASCADE"), index=True)
     expires_at: Mapped[datetime]
+
+
+class KeptReply(Base):
+    """The reply to a request that had an `Idempotency-Key`. See `store.replies`."""
+
+    __tablename__ = "kept_replies"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]  # of the request
+    begun_at: Mapped[datetime] = mapped_column(index=True)
+    status: Mapped[int | None]  # None until the request has finished
+    body: Mapped[bytes | None]
