@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hoofwatch.delivery.addresses import allowed_addresses, check_address
+from hoofwatch.delivery.addresses import FARM_NETWORKS, allowed_addresses, check_address
 from hoofwatch.errors import InputError
 
 EVERYTHING = [ip_network("0.0.0.0/0"), ip_network("::/0")]
@@ -25,7 +25,7 @@ def spellings(address):
 def test_link_local_is_refused_whatever_is_allowed(address):
     for text in [*spellings(address), "fe80::7"]:
         with pytest.raises(InputError, match="link-local"):
-            check_address(text, EVERYTHING)
+            check_address(text, [*EVERYTHING, *FARM_NETWORKS])
 
 
 @given(st.data(), st.sampled_from(PRIVATE))
@@ -35,6 +35,7 @@ def test_a_private_address_needs_its_own_network(data, network):
         with pytest.raises(InputError, match="HOOFWATCH_WEBHOOK_ALLOWED_NETWORKS"):
             check_address(text, others)
         check_address(text, [ip_network(network)])
+        check_address(text, FARM_NETWORKS)
 
 
 @pytest.mark.parametrize("text", ["0.0.0.0", "::", "224.0.0.9", "::1", "fd00::5", "::7f00:1"])

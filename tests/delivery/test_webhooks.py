@@ -3,7 +3,7 @@ import shutil
 import socket
 import ssl
 import subprocess
-from datetime import timedelta
+from datetime import datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
@@ -12,6 +12,7 @@ from standardwebhooks import WebhookVerificationError
 from hoofwatch.delivery import outbox, post
 from hoofwatch.evaluation.testbed.receiver import Receiver
 from hoofwatch.store.events import emit, forget_routine_events
+from hoofwatch.store.problems import open_problems
 from tests.delivery.hooks import ALERT, alert, event_types, log_of, send_due, subscribe
 from tests.support.needs import free_port, missing
 from tests.support.service import sqlite_only
@@ -284,4 +285,62 @@ def test_tls_checks_the_certificate_against_the_name(service, client, tmp_path, 
         send_due(service, right)
         send_due(service, wrong)
     assert log_of(client, right)[0]["state"] == "delivered"
-    assert "CERTIFICATE_VERIFY_FAILED" in log_of(client, wrong)[0]["attempts"][0]["error"]
+    assert "its certificate is not trusted: " in log_of(client, wrong)[0]["attempts"][0]["error"]
+
+
+@sqlite_only
+def test_an_admin_allows_one_receiver_on_the_farms_network(service, client, receiver):
+    service.settings.webhook_allowed_networks = []
+    webhook = subscribe(client, receiver.url, on_farm_network=True)
+    assert client.post("/v1/webhooks", json={"url": receiver.url}).status_code == 422
+    for allowed in (False, True):
+        client.patch(f"/v1/webhooks/{webhook['id']}", json={"on_farm_network": allowed})
+        alert(service)
+        send_due(service, webhook)
+        assert len(receiver.received) == 2 * allowed
+
+
+@sqlite_only
+def test_a_token_in_the_address_is_hidden_and_survives_an_edit(service, client, receiver):
+    webhook = subscribe(client, f"{receiver.url}?token=t0k@n.x", name="Office")
+    assert webhook["url"] == f"{receiver.url}?token=***"
+    path, edited = f"/v1/webhooks/{webhook['id']}", webhook["url"].replace("hook", "new")
+    assert client.patch(path, json={"url": edited}).json()["name"] == "Office"
+    assert client.patch(path, json={"url": edited.replace("127.0.0.1", "localhost")}).is_error
+    alert(service)
+    send_due(service, webhook)
+    assert receiver.received[0].path == "/new?token=t0k@n.x"
+
+
+def test_a_failing_receiver_is_a_problem_until_a_resend_arrives(service, client, clock, receiver):
+    def problems():
+        with service.database.read() as session:
+            return [problem.message for problem in open_problems(session)]
+
+    webhook, receiver.status = subscribe(client, receiver.url, name="Office"), 500
+    alert(service)
+    for _ in range(outbox.FAILING_AFTER):
+        assert problems() == []
+        clock.advance(minutes=1)
+        send_due(service, webhook)
+    assert problems() == ["Alerts are not reaching Office: the receiver answered 500."]
+    (waiting,) = log_of(client, webhook)
+    assert datetime.fromisoformat(waiting["next_attempt_at"]) > clock() + timedelta(seconds=5)
+
+    receiver.status = 200
+    client.post(f"/v1/deliveries/{waiting['id']}/replay").raise_for_status()
+    send_due(service, webhook)
+    assert [sent["state"] for sent in log_of(client, webhook)] == ["delivered"]
+    assert problems() == [] and event_types(client) == ["lameness.detected"]
+
+
+@sqlite_only
+def test_a_failure_to_connect_is_put_in_words(service, client, receiver):
+    with Receiver() as gone:
+        pass
+    causes = {gone.url: "nothing is listening", receiver.url.replace("p:", "ps:"): "http:// only"}
+    webhooks = {cause: subscribe(client, url) for url, cause in causes.items()}
+    alert(service)
+    for cause, webhook in webhooks.items():
+        send_due(service, webhook)
+        assert cause in log_of(client, webhook)[0]["attempts"][0]["error"]

@@ -35,6 +35,11 @@ def test_sending_back_the_hidden_source_keeps_the_password(service, client):
     client.patch(f"/v1/cameras/{camera['id']}", json={"source": camera["source"]})
     with service.database.read() as session:
         assert find_camera(session, "Exit").source == SOURCE
+    path = f"/v1/cameras/{camera['id']}"
+    assert client.patch(path, json={"source": camera["source"].replace(".1", ".2")}).is_error
+    client.patch(path, json={"source": camera["source"].replace("lane", "race")})
+    with service.database.read() as session:
+        assert find_camera(session, "Exit").source == SOURCE.replace("lane", "race")
 
 
 def test_names_and_sources_are_unique(client):
@@ -53,6 +58,7 @@ def test_names_and_sources_are_unique(client):
         {"source": SOURCE + "x" * 1000},
         {"lane": [[0, 0], [1, 1]]},
         {"lane": [[0, 0], [1, 1], [0.5, 0.5]]},
+        {"lane": [[0, 0], [1, 0.2], [1, 0], [0, 1]]},
         {"lane": [[0, 0], [640, 0], [640, 360]]},
     ],
 )

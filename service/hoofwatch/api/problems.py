@@ -61,11 +61,17 @@ def problem_for(error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         # The input is left out: it may hold a password.
         faults = error.errors()[:MAX_FAULTS_SHOWN]
-        lines = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
+        lines = (f"{'.'.join(map(str, fault['loc']))}: {_words(fault)}" for fault in faults)
         return problem(422, "; ".join(lines))
     if isinstance(error, DATABASE_AWAY):
         return problem(503, "The database is away, busy or full.", {"Retry-After": "10"})
     return problem(500, "Something went wrong; the service's log has the cause.")
+
+
+def _words(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "too_short":
+        return f"give at least {fault['ctx']['min_length']}"
+    return str(fault["msg"]).removeprefix("Value error, ")
 
 
 def _is_full_disk(error: BaseException | None) -> bool:

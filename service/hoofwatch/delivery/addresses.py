@@ -2,13 +2,25 @@
 
 import socket
 from collections.abc import Sequence
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 from hoofwatch.errors import InputError
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
+FARM_NETWORKS = [
+    ip_network(network)
+    for network in (
+        *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"),
+        *("127.0.0.0/8", "::1"),  # this computer
+        "100.64.0.0/10",  # VPNs
+    )
+]
 _NAT64 = IPv6Network("64:ff9b::/96")
+
+
+def networks_for(on_farm_network: bool, from_settings: Networks) -> Networks:
+    return [*from_settings, *FARM_NETWORKS] if on_farm_network else from_settings
 
 
 def check_address(text: str, allowed: Networks) -> None:
@@ -20,8 +32,8 @@ def check_address(text: str, allowed: Networks) -> None:
     is_private = not address.is_global or address.is_reserved
     if is_private and not any(address in network for network in allowed):
         raise InputError(
-            f"{address} is a private address; to allow it, add its network to"
-            " HOOFWATCH_WEBHOOK_ALLOWED_NETWORKS"
+            f"{address} is a private address; to allow it, mark the receiver as on the farm's own"
+            " network (`on_farm_network`, or the setting HOOFWATCH_WEBHOOK_ALLOWED_NETWORKS)"
         )
 
 

@@ -9,7 +9,6 @@ import os
 import re
 import subprocess
 import sys
-from importlib.util import find_spec
 from ipaddress import ip_network
 from typing import Any
 from urllib.parse import unquote
@@ -22,14 +21,12 @@ _READS_A_FILE = re.compile(r"[?&;]\s*(template|pgp\w*|keyfile|subfile)\s*=", re.
 
 
 def check_url(url: str) -> None:
-    if not find_spec("apprise"):
-        raise InputError("url: only http(s) works until the `notify` extra is installed")
     if _READS_A_FILE.search(unquote(url)):
-        raise InputError("url: Apprise options that read a file are refused")
+        raise InputError("url: options that read a file are refused")
     import apprise
 
     if not apprise.Apprise.instantiate(url):
-        raise InputError("url: neither an http(s) URL nor one that Apprise knows")
+        raise InputError("url: it is not a web address, nor that of a known phone or mail service")
 
 
 def notify(url: str, title: str, body: str, allowed: Networks) -> Outcome:
@@ -47,7 +44,9 @@ def notify(url: str, title: str, body: str, allowed: Networks) -> Outcome:
         return TIMED_OUT
     if child.returncode == 0:
         return Outcome()
-    return Outcome(error=child.stdout.partition("\n")[0] or "Apprise could not send the message")
+    return Outcome(
+        error=child.stdout.partition("\n")[0] or "the service could not be reached, or refused it"
+    )
 
 
 def _send(url: str, title: str, body: str, allowed: list[str]) -> bool:

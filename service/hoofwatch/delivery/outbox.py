@@ -14,8 +14,8 @@ from sqlalchemy.orm import QueryableAttribute, Session
 
 from hoofwatch.delivery.outcome import Outcome
 from hoofwatch.delivery.receivers import short_name
-from hoofwatch.store.problems import raise_problem, resolve_problem
-from hoofwatch.store.tables.events import AT_ONCE, Delivery, Event, Webhook
+from hoofwatch.store.problems import open_problem, raise_problem, resolve_problem
+from hoofwatch.store.tables.events import AT_ONCE, Delivery, Event, Problem, Webhook
 
 RETRY_DELAYS_S = (2, 5, 10, 20, 30, 60, 120, 300, 600, 1800) + (3600,) * 72
 MAX_ATTEMPTS = len(RETRY_DELAYS_S) + 1
@@ -24,6 +24,8 @@ LONGEST_WAIT = timedelta(hours=24)
 SLOW_DOWN = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 DELIVERED_KEPT = 10_000
 WEBHOOK_DISABLED = "webhook_disabled"
+WEBHOOK_FAILING = "webhook_failing"
+FAILING_AFTER = 3  # attempts in a row; fewer would report every dropped connection
 
 
 def webhooks_with_work(session: Session, now: datetime) -> list[str]:
@@ -50,6 +52,11 @@ def next_due(
     return None
 
 
+def next_attempt_at(delivery: Delivery, webhook: Webhook, now: datetime) -> datetime | None:
+    waits = delivery.state == "pending" and webhook.enabled
+    return max(now, delivery.due_at, webhook.paused_until) if waits else None
+
+
 def _listening(now: datetime) -> list[ColumnElement[bool]]:
     return [Webhook.disabled_reason.is_(None), or_(*_reached(Webhook.paused_until, now))]
 
@@ -70,8 +77,12 @@ def record_attempt(
     delivery.attempts = [*delivery.attempts, attempt]
     if outcome.delivered:
         delivery.state, webhook.failures, webhook.paused_until = "delivered", 0, AT_ONCE
+        end_failing(session, webhook, now)
         return
     webhook.failures += 1
+    is_test = session.scalar(select(Event.type).filter_by(id=delivery.event_id)) == "webhook.test"
+    if webhook.enabled and (is_test or webhook.failures >= FAILING_AFTER):
+        _note_failing(session, webhook, outcome, now)
     delivery.due_at = now + _delay(len(delivery.attempts), rng)
     if outcome.retry_after_s is not None:
         wait_s = min(max(outcome.retry_after_s, 0), LONGEST_WAIT.total_seconds())
@@ -81,7 +92,7 @@ def record_attempt(
     if outcome.status == HTTPStatus.GONE:
         _disable(session, webhook, "it answered 410 Gone", now)
     elif len(delivery.attempts) >= MAX_ATTEMPTS and webhook.failures >= MAX_ATTEMPTS:
-        _disable(session, webhook, f"it has failed for three days ({outcome.error})", now)
+        _disable(session, webhook, f"it has failed for three days ({outcome.in_words})", now)
     elif len(delivery.attempts) >= MAX_ATTEMPTS:
         delivery.state = "failed"
 
@@ -91,11 +102,25 @@ def _delay(failures: int, rng: random.Random) -> timedelta:
     return timedelta(seconds=delay_s * rng.uniform(1 - JITTER, 1 + JITTER))
 
 
+def _note_failing(session: Session, webhook: Webhook, outcome: Outcome, now: datetime) -> None:
+    """Today and the digest show it. No event is sent: each break in the internet would make one."""
+    problem = open_problem(session, WEBHOOK_FAILING, webhook.id)
+    problem = problem or Problem(kind=WEBHOOK_FAILING, subject=webhook.id, since=now)
+    problem.message = f"Alerts are not reaching {short_name(webhook)}: {outcome.in_words}."
+    session.add(problem)
+
+
+def end_failing(session: Session, webhook: Webhook, now: datetime) -> None:
+    if problem := open_problem(session, WEBHOOK_FAILING, webhook.id):
+        problem.resolved_at = now
+
+
 def _disable(session: Session, webhook: Webhook, reason: str, now: datetime) -> None:
     webhook.disabled_reason = reason
+    end_failing(session, webhook, now)
     message = (
-        f"The webhook to {short_name(webhook.url)} was switched off, because {reason}."
-        " Its events wait until it is switched on again."
+        f"Alerts to {short_name(webhook)} were switched off, because {reason}."
+        " They wait until they are switched on again."
     )
     raise_problem(session, WEBHOOK_DISABLED, webhook.id, message, now)
 

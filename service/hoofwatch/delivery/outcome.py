@@ -1,5 +1,6 @@
 """How one attempt went."""
 
+import re
 from dataclasses import dataclass
 
 TIMEOUT_S = 20
@@ -14,6 +15,11 @@ class Outcome:
     @property
     def delivered(self) -> bool:
         return self.error is None
+
+    @property
+    def in_words(self) -> str:
+        """For a page. What stands in brackets that begin with a backtick is for programmers."""
+        return re.sub(r" \(`[^)]*\)", "", self.error or "it arrived").rstrip(".")
 
 
 TIMED_OUT = Outcome(error=f"no answer within {TIMEOUT_S} s")

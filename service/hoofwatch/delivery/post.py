@@ -1,6 +1,7 @@
 """Posts one signed event to an HTTP receiver."""
 
 import asyncio
+import socket
 import ssl
 from contextlib import suppress
 from datetime import datetime
@@ -46,11 +47,32 @@ def post(webhook: Webhook, event: Event, allowed: Networks, now: datetime) -> Ou
     except TimeoutError:
         return TIMED_OUT
     except (InputError, OSError, httpx.HTTPError) as error:
-        return Outcome(error=str(error)[:200] or type(error).__name__)
+        return Outcome(error=_in_words(error))
     if reply.is_success:
         return Outcome(reply.status_code)
     wait_s = retry_after_s(reply.headers.get("retry-after", ""), now)
     return Outcome(reply.status_code, f"the receiver answered {reply.status_code}", wait_s)
+
+
+def _in_words(error: BaseException) -> str:
+    """Libraries wrap the system's error several times over, so the whole chain is searched."""
+    cause: BaseException | None = error
+    while cause:
+        match cause:
+            case InputError():
+                return str(cause)
+            case ssl.SSLCertVerificationError():
+                return f"its certificate is not trusted: {cause.verify_message}"
+            case ssl.SSLError():
+                return "no secure connection could be made; it may take http:// only"
+            case socket.gaierror():
+                return "its name could not be looked up; check the spelling and the internet"
+            case ConnectionRefusedError():
+                return "nothing is listening at that address"
+            case httpx.RemoteProtocolError() | httpx.ReadError():
+                return "it hung up without a proper answer"
+        cause = cause.__cause__ or cause.__context__
+    return "it could not be reached"
 
 
 def retry_after_s(header: str, now: datetime) -> float | None:

@@ -4,10 +4,12 @@ from datetime import datetime
 
 import httpx
 
+from hoofwatch.capture.address import has_hidden_part, redact, unredact
 from hoofwatch.delivery import notify, post
 from hoofwatch.delivery.addresses import Networks
 from hoofwatch.delivery.messages import message_for
 from hoofwatch.delivery.outcome import Outcome
+from hoofwatch.errors import InputError
 from hoofwatch.store.tables.events import Event, Webhook
 
 
@@ -16,6 +18,8 @@ def is_http(url: str) -> bool:
 
 
 def check_url(url: str, allowed: Networks) -> None:
+    if has_hidden_part(url) or "…" in url:
+        raise InputError("url: part of it is still hidden; type it in full")
     if is_http(url):
         post.check_url(url, allowed)
     else:
@@ -29,12 +33,22 @@ def send(webhook: Webhook, event: Event, allowed: Networks, now: datetime) -> Ou
 
 
 def shown_url(url: str) -> str:
-    """The URL without its password. Any part of an Apprise URL may be a token."""
-    if is_http(url):
-        return str(httpx.URL(url).copy_with(userinfo=b""))
-    return f"{short_name(url)}://…"
+    """The URL without its secrets. Any part of an Apprise URL may be a token."""
+    return redact(str(httpx.URL(url))) if is_http(url) else f"{_scheme(url)}://…"
 
 
-def short_name(url: str) -> str:
+def edited_url(edited: str, stored: str) -> str:
+    """An edit of `shown_url(stored)`, with the secrets put back."""
+    if edited == shown_url(stored):
+        return stored
+    return unredact(edited, str(httpx.URL(stored))) if is_http(stored) else edited
+
+
+def short_name(webhook: Webhook) -> str:
     """Enough to tell receivers apart in a log or an alert, with nothing secret."""
-    return httpx.URL(url).netloc.decode() if is_http(url) else url.partition(":")[0]
+    url = webhook.url
+    return webhook.name or (httpx.URL(url).netloc.decode() if is_http(url) else _scheme(url))
+
+
+def _scheme(url: str) -> str:
+    return url.partition(":")[0]

@@ -1,6 +1,7 @@
 """Adding, changing and removing webhooks, and sending events to them again."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from hoofwatch.store.cows import HerdConflictError
 from hoofwatch.store.events import EVENT_TYPES, EventType
 from hoofwatch.store.listing import Paging, Period, count_of
 from hoofwatch.store.problems import resolve_problem
-from hoofwatch.store.tables.events import Delivery, Event, Webhook
+from hoofwatch.store.tables.events import AT_ONCE, Delivery, Event, Webhook
 
 MAX_WEBHOOKS = 100
 ON_REQUEST = {"pass.recorded", "system.heartbeat", "herd.digest", "webhook.test"}
@@ -25,9 +26,9 @@ FOR_PEOPLE: list[EventType] = [
     "herd.digest",
 ]
 
-Sent = tuple[Delivery, Event]
+Sent = tuple[Delivery, Event, Webhook]
 
-_SENT = select(Delivery, Event).join_from(Delivery, Event)
+_SENT = select(Delivery, Event, Webhook).join_from(Delivery, Event).join_from(Delivery, Webhook)
 
 
 def page_of_webhooks(session: Session, paging: Paging) -> tuple[list[Webhook], str | None]:
@@ -35,41 +36,42 @@ def page_of_webhooks(session: Session, paging: Paging) -> tuple[list[Webhook], s
 
 
 def add_webhook(
-    session: Session, url: str, types: list[EventType] | None, now: datetime
+    session: Session, now: datetime, url: str, events: list[EventType] | None, **details: Any
 ) -> Webhook:
     if count_of(session, select(Webhook.id)) >= MAX_WEBHOOKS:
         raise HerdConflictError(f"There are already {MAX_WEBHOOKS} webhooks.")
-    types = types or (FOR_PROGRAMS if receivers.is_http(url) else FOR_PEOPLE)
-    webhook = Webhook(url=url, events=types, secret=signing.new_secret(), created_at=now)
+    types = events or (FOR_PROGRAMS if receivers.is_http(url) else FOR_PEOPLE)
+    secret = signing.new_secret()
+    webhook = Webhook(url=url, events=types, secret=secret, created_at=now, **details)
     session.add(webhook)
     return webhook
 
 
 def change_webhook(
-    session: Session,
-    webhook: Webhook,
-    now: datetime,
-    url: str | None,
-    events: list[EventType] | None,
-    enabled: bool | None,
+    session: Session, webhook: Webhook, now: datetime, changes: dict[str, Any]
 ) -> None:
-    """A new address for a webhook that is on is tried at once."""
-    webhook.url = url or webhook.url
-    webhook.events = list(events or webhook.events)
-    if enabled is False:
+    """What waits for a webhook that is on is tried at once if the way to it has changed."""
+    for field in ("url", "events", "on_farm_network"):
+        if changes.get(field) is not None:
+            setattr(webhook, field, changes[field])
+    webhook.name = changes.get("name", webhook.name)
+    rerouted = changes.get("url") or changes.get("on_farm_network")
+    if changes.get("enabled") is False:
         webhook.disabled_reason = "it was switched off"
-    elif enabled or (url and webhook.enabled):
+        outbox.end_failing(session, webhook, now)
+    elif changes.get("enabled") or (rerouted and webhook.enabled):
         outbox.enable(session, webhook, now)
 
 
 def remove_webhook(session: Session, webhook: Webhook, now: datetime) -> None:
     session.delete(webhook)
+    outbox.end_failing(session, webhook, now)
     resolve_problem(session, outbox.WEBHOOK_DISABLED, webhook.id, now)
 
 
 def queue_test(session: Session, webhook: Webhook, now: datetime) -> Sent:
     event = events.record(session, "webhook.test", {"webhook_id": webhook.id}, now)
-    return events.queue(session, webhook, event), event
+    return events.queue(session, webhook, event), event, webhook
 
 
 def page_of_deliveries(
@@ -100,5 +102,8 @@ def replay_delivery(session: Session, delivery_id: int) -> Sent | None:
     row = session.execute(_SENT.where(Delivery.id == delivery_id)).first()
     if row is None:
         return None
-    old, event = row
-    return events.queue(session, session.get_one(Webhook, old.webhook_id), event), event
+    delivery, event, webhook = row
+    if delivery.state != "pending":
+        return events.queue(session, webhook, event), event, webhook
+    delivery.due_at = webhook.paused_until = AT_ONCE
+    return delivery, event, webhook

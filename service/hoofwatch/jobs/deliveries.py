@@ -11,6 +11,7 @@ import time
 from prometheus_client import Counter
 
 from hoofwatch.delivery import outbox, receivers
+from hoofwatch.delivery.addresses import networks_for
 from hoofwatch.delivery.outcome import Outcome
 from hoofwatch.runtime.leases import Leases
 from hoofwatch.runtime.owner import owner_name
@@ -104,7 +105,7 @@ def send_next(service: Service, webhook_id: str) -> bool:
 
 
 def _attempt(service: Service, webhook: Webhook, event: Event) -> Outcome:
-    allowed = service.settings.webhook_allowed_networks
+    allowed = networks_for(webhook.on_farm_network, service.settings.webhook_allowed_networks)
     try:
         return receivers.send(webhook, event, allowed, service.clock())
     except Exception:  # counted as a failure, or this event would block those behind it

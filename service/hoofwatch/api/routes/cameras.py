@@ -11,26 +11,16 @@ from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.fields import Body, Name, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.capture import onvif
 from hoofwatch.capture.address import redact
 from hoofwatch.intake import cameras
 from hoofwatch.pipeline.preview import Preview
-from hoofwatch.pipeline.status import CameraHealth, CameraStatus
-from hoofwatch.pipeline.view_check import Check, Verdict, check_view, overall
+from hoofwatch.pipeline.status import CameraHealth
+from hoofwatch.pipeline.view_check import Check, Verdict, overall
 from hoofwatch.store import cameras as stored
 from hoofwatch.store.tables.sources import Camera
 
-MIN_LANE_AREA = 0.01
-
 router = APIRouter(tags=["cameras"])
-
-
-def _encloses_something(lane: list[list[float]]) -> list[list[float]]:
-    edges = zip(lane, [*lane[1:], lane[0]], strict=True)
-    if abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)) / 2 < MIN_LANE_AREA:
-        raise ValueError(
-            f"it must enclose {MIN_LANE_AREA:.0%} of the picture without crossing itself"
-        )
-    return lane
 
 
 State = Literal["connecting", "online", "offline"]
@@ -40,10 +30,11 @@ Lane = Annotated[
     Field(
         min_length=3,
         max_length=64,
-        description="A polygon of `[x, y]`, as shares of the picture. Cows outside it are ignored.",
-        examples=[[[0, 0.3], [1, 0.3], [1, 0.95], [0, 0.95]]],
+        description="The lane's floor, as a polygon of `[x, y]` in shares of the picture."
+        " A cow whose feet are outside it is ignored.",
+        examples=[[[0, 0.7], [1, 0.7], [1, 0.95], [0, 0.95]]],
     ),
-    AfterValidator(_encloses_something),
+    AfterValidator(cameras.checked_lane),
 ]
 Source = Annotated[
     str,
@@ -83,6 +74,18 @@ class CameraReply(CameraHealth, Reply):
         return cls.model_validate(camera.status | own | {"source": redact(camera.source)})
 
 
+class CameraLogIn(Body):
+    host: Name = Field(examples=["192.168.1.64"])
+    """With its ONVIF port, if that is not 80."""
+    user: Name = "admin"
+    password: str = Field(default="", max_length=200)
+
+
+class Streams(Reply):
+    streams: list[onvif.Stream]
+    """The largest picture first."""
+
+
 class ViewCheck(Reply):
     verdict: Verdict
     checks: list[Check]
@@ -94,6 +97,12 @@ def add_camera(service: ServiceDep, body: NewCamera) -> CameraReply:
     with changing_herd(service) as session:
         camera = cameras.add_camera(service, session, body.name, body.source, body.lane)
     return CameraReply.of(camera)
+
+
+@router.post("/cameras/find-streams", dependencies=[ADMIN])
+def find_streams(body: CameraLogIn) -> Streams:
+    """Asks a camera, by ONVIF, for the addresses of its streams. Nothing is stored."""
+    return Streams(streams=onvif.find_streams(body.host, body.user, body.password))
 
 
 @router.get("/cameras")
@@ -113,7 +122,10 @@ def get_camera(service: ServiceDep, camera_id: str) -> CameraReply:
 
 @router.patch("/cameras/{camera_id}", dependencies=[ADMIN])
 def change_camera(service: ServiceDep, camera_id: str, body: CameraChange) -> CameraReply:
-    """A new source or lane restarts the camera. Its passes and calibration stay with it."""
+    """A new source or lane restarts the camera. Its passes and calibration stay with it.
+
+    A `***` left in the source keeps the secret that it hides, unless the host has changed.
+    """
     with changing_herd(service) as session:
         camera = _camera(session, camera_id)
         cameras.change_camera(service, session, camera, body.name, body.source)
@@ -147,7 +159,7 @@ def get_camera_preview(service: ServiceDep, camera_id: str) -> Response:
 def check_camera_view(service: ServiceDep, camera_id: str) -> ViewCheck:
     """Whether the view is good enough, judged from the picture now and the last 20 passes."""
     with service.database.read() as session:
-        checks = check_view(CameraStatus.model_validate(_camera(session, camera_id).status))
+        checks = cameras.view_checks(session, _camera(session, camera_id))
     return ViewCheck(verdict=overall(checks), checks=checks)
 
 
