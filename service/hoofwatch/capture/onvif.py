@@ -25,7 +25,7 @@ class Stream(BaseModel):
 
 def find_streams(host: str, user: str, password: str) -> list[Stream]:
     """The largest picture first. Only `host` is connected to, whatever addresses it gives."""
-    # Imported here, as they add a third of a second to every start and are seldom needed.
+    # Imported here, as they would slow every start and are seldom needed.
     from aiohttp import ClientError
     from onvif import ONVIFError
     from zeep.exceptions import Error
