@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from hoofwatch.api import auth, event_shapes, probes
+from hoofwatch.api import auth, event_shapes, idempotency, probes
 from hoofwatch.api.gate import PREFIX, Gate
 from hoofwatch.api.problems import PROBLEM_REPLIES, answer_with_problems
 from hoofwatch.api.routes import (
@@ -17,6 +17,7 @@ from hoofwatch.api.routes import (
     cows,
     events,
     exports,
+    farm,
     icar,
     keys,
     media,
@@ -43,6 +44,7 @@ ROUTES = (
     cows,
     events,
     exports,
+    farm,
     icar,
     keys,
     media,
@@ -73,6 +75,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.throttle = Throttle()
     app.add_middleware(Gate)
     answer_with_problems(app)
+    idempotency.publish_header(app)
     app.include_router(probes.router)
     for module in ROUTES:
         app.include_router(module.router, prefix=PREFIX, dependencies=[auth.READ])

@@ -7,6 +7,7 @@ from hoofwatch.store.tables import (  # noqa: F401
     clock,
     cows,
     events,
+    farm,
     gallery,
     health,
     keys,
