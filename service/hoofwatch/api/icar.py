@@ -16,7 +16,7 @@ SOURCE = "hoofwatch"
 TAG_SCHEME = "std.iso.11785"
 OWN_SCHEME = "hoofwatch.cow"
 
-_STATUS = {"milking": "Alive", "dry": "Alive", "dead": "Dead", "sold": "OffFarm", "left": "OffFarm"}
+_GONE = {"dead": "Dead", "sold": "OffFarm", "left": "OffFarm"}
 _LACTATION = {"milking": "Lactating", "dry": "Dry"}
 _SEVERITY = {LAME_FROM: "Moderate", SEVERE: "Severe"}
 
@@ -39,8 +39,16 @@ class Location(_Icar):
     time_zone_id: str
 
 
+class Meta(_Icar):
+    source: str = SOURCE
+    source_id: str
+    modified: datetime
+    is_deleted: bool
+
+
 class Animal(_Icar):
     resource_type: Literal["icarAnimalCoreResource"] = "icarAnimalCoreResource"
+    meta: Meta
     location: Identifier
     identifier: Identifier
     alternative_identifiers: list[Identifier]
@@ -49,15 +57,8 @@ class Animal(_Icar):
     management_tag: str | None = None
     name: str | None = None
     birth_date: datetime | None = None
-    status: str
+    status: str | None
     lactation_status: str | None = None
-
-
-class Meta(_Icar):
-    source: str = SOURCE
-    source_id: str
-    modified: datetime
-    is_deleted: bool
 
 
 class AttentionEvent(_Icar):
@@ -89,13 +90,14 @@ class Collection(_Icar, Generic[T]):
 def animal(cow: Cow, location: Identifier) -> Animal:
     main, *others = _identifiers(cow)
     return Animal(
+        meta=Meta(source_id=cow.id, modified=cow.changed_at, is_deleted=bool(cow.merged_into)),
         location=location,
         identifier=main,
         alternative_identifiers=others,
         management_tag=cow.number,
         name=cow.name,
         birth_date=day_start(cow.born_on, UTC) if cow.born_on else None,
-        status=_STATUS[cow.status],
+        status="Alive" if cow.present else _GONE.get(cow.status),
         lactation_status=_LACTATION.get(cow.status),
     )
 

@@ -24,6 +24,7 @@ def herd(service: Service) -> Export:
         .add_columns(state_at(service.clock()).label("state"), CowHealth.mobility_score)
         .add_columns(CowHealth.lameness_probability, CowHealth.provisional)
         .add_columns(CowHealth.last_scored_at, Cow.id.label("cow_id"))
+        .add_columns(Cow.born_on, Cow.left_on, Cow.lactation, Cow.calved_on)
         .outerjoin(CowHealth, CowHealth.cow_id == Cow.id)
         .where(Cow.merged_into.is_(None))
     )

@@ -1,10 +1,12 @@
 """What the farm knows of an animal: her number, her electronic tag and whether she is there."""
 
 import re
+import unicodedata
+from datetime import date
 from typing import Literal
 
-Status = Literal["milking", "dry", "sold", "dead", "left"]
-PRESENT = ("milking", "dry")
+Status = Literal["milking", "dry", "youngstock", "sold", "dead", "left"]
+PRESENT = ("milking", "dry", "youngstock")
 GONE = ("sold", "dead", "left")
 
 NUMBER_HEADINGS = (  # what lists call her number, the surest first
@@ -14,6 +16,7 @@ NUMBER_HEADINGS = (  # what lists call her number, the surest first
 )
 TAG_DIGITS = 15  # ISO 11784: a country or maker in 3 digits, and the animal in 12
 MAX_TEXT = 200
+MAX_LACTATION = 30
 
 _SCIENTIFIC = re.compile(r"\d[.,]\d+e\+?\d+|\de\+\d+", re.IGNORECASE)
 _FIFTEEN_DIGITS = re.compile(f"[0-9]{{{TAG_DIGITS}}}")
@@ -26,7 +29,10 @@ def looks_like_tag(text: str) -> bool:
 
 
 def _digits(text: str) -> str:
-    return re.sub(r"[\s.,_'-]", "", re.sub(r"[.,]00?$", "", text.strip()))
+    """Without separators. A point or comma joins only groups of three, never two fields."""
+    whole = re.sub(r"[.,]00?$", "", text.strip())
+    digits = re.sub(r"[\s_'-]|[.,](?=(\d{3})+\b)", "", whole)
+    return digits.removeprefix("0") if len(digits) == TAG_DIGITS + 1 else digits
 
 
 def parse_tag(text: str) -> str:
@@ -52,3 +58,23 @@ def parse_cow_number(text: str) -> str:
     if len(number) > MAX_TEXT or not number.isprintable():
         raise ValueError(f"a number is one line of at most {MAX_TEXT} characters")
     return number
+
+
+def folded(text: str) -> str:
+    """Text without case or accents, for searching."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def number_key(number: str) -> str:
+    """The same for numbers that differ only by leading zeros, case or spacing: A 07 and a7."""
+    return re.sub(r"(?<!\d)0+(?=\d)|\s", "", folded(number))
+
+
+def check_dates(born_on: date | None, calved_on: date | None, today: date) -> None:
+    """Raises ValueError with a message for the user. A day's grace allows for time zones."""
+    for what, day in (("birth", born_on), ("calving", calved_on)):
+        if day and (day - today).days > 1:
+            raise ValueError(f"the {what} date, {day}, is in the future")
+    if born_on and calved_on and calved_on < born_on:
+        raise ValueError(f"the calving date, {calved_on}, is before her birth")

@@ -1,9 +1,10 @@
 """The herd, and herd lists."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import Field
 
@@ -16,11 +17,16 @@ from hoofwatch.api.problems import MEDIA_TYPE, ProblemDocument, found
 from hoofwatch.cows import herd
 from hoofwatch.cows.herd_import import ImportReport, import_herd
 from hoofwatch.cows.herd_list import RowError
-from hoofwatch.cows.listing import find_cow, page_of_cows
+from hoofwatch.cows.listing import CowChoice, Described, describe, page_of_cows
 from hoofwatch.dates import DateOrder
-from hoofwatch.herd.animals import Status
+from hoofwatch.errors import InputError
+from hoofwatch.herd.animals import MAX_LACTATION, Status, check_dates
+from hoofwatch.herd.calendar import farm_day
 from hoofwatch.herd.rules import State
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import surviving
+from hoofwatch.store.rows import find
+from hoofwatch.store.tables.cows import Cow
 
 ERRORS_IN_DETAIL = 5
 MAX_ERRORS = 1000
@@ -36,6 +42,10 @@ class Details(Body):
     group: Name | None = None
     status: Status = "milking"
     born_on: date | None = None
+    lactation: Annotated[int | None, Field(ge=0, le=MAX_LACTATION)] = None
+    """How many times she has calved."""
+    calved_on: date | None = None
+    """When she last calved."""
 
 
 class NewCow(Details):
@@ -59,7 +69,30 @@ class CowReply(Reply):
     status: Status
     born_on: date | None
     left_on: date | None
+    lactation: int | None
+    calved_on: date | None
     created_at: datetime
+    state: State = "unknown"
+    mobility_score: int | None = None
+    """As of her latest scored pass."""
+
+
+@dataclass
+class ChoiceQuery(CowChoice):
+    status: Annotated[
+        Status | Literal["present", "all"],
+        Query(description="`present` is milking, dry or youngstock."),
+    ] = "present"
+    named: Annotated[bool | None, Query(description="Whether she has a number.")] = None
+    group: Name | None = None
+    state: State | None = None
+    mobility_score: Annotated[int | None, Query(ge=0, le=3)] = None
+    min_mobility_score: Annotated[int | None, Query(ge=0, le=3)] = None
+    lactation: Annotated[int | None, Query(ge=0, le=MAX_LACTATION)] = None
+    q: Annotated[Name | None, Query(description="Part of her number or name, in any case.")] = None
+    like: Annotated[
+        Name | None, Query(description="Her number, but for leading zeros, case or spacing.")
+    ] = None
 
 
 class RefusedList(ProblemDocument):
@@ -68,8 +101,10 @@ class RefusedList(ProblemDocument):
 
 @router.post("/cows", status_code=201, dependencies=[TREAT])
 def add_cow(service: ServiceDep, body: NewCow) -> CowReply:
+    _check_dates(service, body.born_on, body.calved_on)
     with changing_herd(service) as session:
-        return CowReply.model_validate(herd.add_cow(service, session, **body.model_dump()))
+        cow = herd.add_cow(service, session, **body.model_dump())
+        return _reply(describe(session, service.clock(), cow))
 
 
 @router.get("/cows")
@@ -78,19 +113,12 @@ def list_cows(
     paging: PagingDep,
     added: PeriodDep,
     cows: CowFilterDep,
-    status: Annotated[
-        Status | Literal["present", "all"], Query(description="`present` is milking or dry.")
-    ] = "present",
-    named: Annotated[bool | None, Query(description="Whether she has a number.")] = None,
-    group: Name | None = None,
-    state: State | None = None,
+    choice: Annotated[CowChoice, Depends(ChoiceQuery)],
 ) -> Page[CowReply]:
     """By number, unnamed cows first. `since` and `until` are about when she was added."""
     with service.database.read() as session:
-        rows, next = page_of_cows(
-            session, service.clock(), paging, added, cows, status, named, group, state
-        )
-        return Page(items=[CowReply.model_validate(row) for row in rows], next=next)
+        rows, next = page_of_cows(session, service.clock(), paging, added, cows, choice)
+        return Page(items=list(map(_reply, rows)), next=next)
 
 
 @router.post("/cows/import", response_model=ImportReport)
@@ -127,13 +155,27 @@ def get_cow(service: ServiceDep, request: Request, cow_id: str) -> CowReply | Re
         cow = found(surviving(session, cow_id), "cow")
         if cow.id != cow_id:
             return RedirectResponse(request.url_for("get_cow", cow_id=cow.id).path)
-        return CowReply.model_validate(cow)
+        return _reply(describe(session, service.clock(), cow))
 
 
 @router.patch("/cows/{cow_id}")
 def change_cow(service: ServiceDep, key: Treater, cow_id: str, body: CowChange) -> CowReply:
     """Names her, changes her details, dries her off or records that she has left."""
     with changing_herd(service) as session:
-        cow = found(find_cow(session, cow_id), "cow")
+        cow = found(find(session, Cow, cow_id), "cow")
         changes = body.model_dump(exclude_unset=True)
-        return CowReply.model_validate(herd.update_cow(service, session, cow, changes, key.name))
+        _check_dates(service, body.born_on, body.calved_on)
+        cow = herd.update_cow(service, session, cow, changes, key.name)
+        return _reply(describe(session, service.clock(), cow))
+
+
+def _check_dates(service: Service, born_on: date | None, calved_on: date | None) -> None:
+    try:
+        check_dates(born_on, calved_on, farm_day(service.clock(), service.settings.timezone))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _reply(described: Described) -> CowReply:
+    cow, state, score = described
+    return CowReply.model_validate(cow).model_copy(update={"state": state, "mobility_score": score})

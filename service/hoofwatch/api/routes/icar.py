@@ -22,6 +22,14 @@ def _location(service: ServiceDep, location_scheme: str, location_id: str) -> ic
     return icar.Identifier(scheme=location_scheme, id=location_id)
 
 
+def _changed(
+    since: Annotated[Time | None, Query(alias="meta-modified-from")] = None,
+    until: Annotated[Time | None, Query(alias="meta-modified-to")] = None,
+) -> Period:
+    return Period(since, until)
+
+
+ChangedDep = Annotated[Period, Depends(_changed)]
 LocationDep = Annotated[icar.Identifier, Depends(_location)]
 
 
@@ -40,11 +48,15 @@ def list_icar_locations(service: ServiceDep) -> icar.Collection[icar.Location]:
 
 @router.get(f"{AT_LOCATION}/animals", response_model_exclude_none=True)
 def list_icar_animals(
-    request: Request, service: ServiceDep, location: LocationDep, paging: PagingDep
+    request: Request,
+    service: ServiceDep,
+    location: LocationDep,
+    paging: PagingDep,
+    changed: ChangedDep,
 ) -> icar.Collection[icar.Animal]:
     """Every cow, past and present. Follow `view.next` for the rest."""
     with service.database.read() as session:
-        cows, next = page_of_animals(session, paging)
+        cows, next = page_of_animals(session, paging, changed)
     animals = [icar.animal(cow, location) for cow in cows]
     return icar.Collection(view=_view(request, paging, next), member=animals)
 
