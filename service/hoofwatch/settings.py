@@ -1,8 +1,10 @@
 """Settings, from `HOOFWATCH_*` environment variables or the TOML file named by HOOFWATCH_CONFIG."""
 
 import os
+import re
 import socket
 import tomllib
+from difflib import get_close_matches
 from enum import StrEnum
 from ipaddress import ip_network
 from pathlib import Path
@@ -17,6 +19,12 @@ from hoofwatch.errors import InputError
 PREFIX = "HOOFWATCH_"
 MEGABYTE = 10**6
 GIGABYTE = 10**9
+
+_OTHER_VARIABLES = re.compile(
+    r"config|datasets|upstream"  # read by the commands and by the proxy
+    r"|tests_\w+|fuzz_examples|mediamtx|outage_s"  # by the tests
+    r"|(\w+_)?(service_(host|port\w*)|port_\d+_\w+)"  # Kubernetes sets these, for our own name
+)
 
 
 def _split_commas(value: object) -> object:
@@ -124,11 +132,26 @@ class Settings(BaseSettings):
 def load_settings(**overrides: Any) -> Settings:
     """Overrides that are not None win over the environment, which wins over the file."""
     given = {name: value for name, value in overrides.items() if value is not None}
+    in_environment = settings_in_environment()
+    stated = {name: value for name, value in _from_file().items() if name not in in_environment}
     try:
-        return Settings(**(_from_file() | given))
+        return Settings(**(stated | given))
     except ValidationError as error:
         faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise InputError(f"settings: {'; '.join(faults)}") from None
+
+
+def settings_in_environment() -> set[str]:
+    """The names of those that are set. A variable that is no setting's is refused."""
+    variables = (name.upper() for name, value in os.environ.items() if value)
+    names = {name.removeprefix(PREFIX).lower() for name in variables if name.startswith(PREFIX)}
+    for name in sorted(names - Settings.model_fields.keys()):
+        if not _OTHER_VARIABLES.fullmatch(name):
+            (nearest,) = get_close_matches(name, [*Settings.model_fields, "config"], n=1, cutoff=0)
+            raise InputError(
+                f"{PREFIX}{name.upper()} is not a setting; the nearest is {PREFIX}{nearest.upper()}"
+            )
+    return names
 
 
 def _from_file() -> dict[str, Any]:
@@ -136,7 +159,8 @@ def _from_file() -> dict[str, Any]:
     if not path:
         return {}
     try:
-        stated = tomllib.loads(Path(path).read_text(encoding="utf-8"))
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {error}") from None
-    return {name: value for name, value in stated.items() if not os.getenv(PREFIX + name.upper())}

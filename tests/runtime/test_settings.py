@@ -52,3 +52,24 @@ def test_the_manual_lists_every_setting():
     assert set(re.findall(r"^\| `([a-z_]+)` \|", manual, re.MULTILINE)) == set(
         Settings.model_fields
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "nearest"),
+    [("HOOFWATCH_TIME_ZONE", "TIMEZONE"), ("HOOFWATCH_DB_URL", "URL"), ("hoofwatch_prot", "PORT")],
+)
+def test_a_mistyped_variable_is_refused(monkeypatch, name, nearest):
+    for other in ("HOOFWATCH_DATASETS", "HOOFWATCH_SERVICE_HOST", "HOOFWATCH_PORT_8000_TCP_ADDR"):
+        monkeypatch.setenv(other, "1")
+    assert load_settings().port == 8000
+    monkeypatch.setenv(name, "s3cret")
+    with pytest.raises(InputError, match=rf"^{name.upper()} is not a setting; .*_{nearest}$"):
+        load_settings()
+
+
+def test_a_file_from_notepad_is_read_or_its_encoding_is_named(config):
+    config.write_text('farm_name = "Höfli"\r\n', encoding="utf-8-sig")
+    assert load_settings().farm_name == "Höfli"
+    config.write_text('farm_name = "Höfli"', encoding="utf-16")
+    with pytest.raises(InputError, match="not UTF-8"):
+        load_settings()
