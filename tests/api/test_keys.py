@@ -3,10 +3,12 @@ import stat
 import pytest
 from fastapi import Request, Response
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 from hoofwatch.api import auth
 from hoofwatch.api.app import create_app
 from hoofwatch.api.throttle import MAX_WRONG_KEYS, WINDOW_S, Throttle
+from hoofwatch.cli.main import build_app
 from hoofwatch.upkeep.startup import KEY_FILE, prepare
 from tests.support.served import hoofwatch
 from tests.support.service import ADMIN_KEY, bearer, headers_for, sqlite_only
@@ -129,3 +131,11 @@ def test_the_reset_command_revokes_keys(service, client):
     assert new not in printed.stdout + printed.stderr
     assert client.get("/v1/events", headers=bearer(old)).status_code == 401
     assert client.get("/v1/keys", headers=bearer(new)).status_code == 200
+
+
+@pytest.mark.parametrize("command", ["keys reset", "keys list", "keys create Vet", "backup a.zip"])
+def test_a_command_in_the_wrong_folder_makes_no_new_farm(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(build_app(), command)
+    assert str(result.exception).startswith(f"no farm can be read at {tmp_path}")
+    assert list(tmp_path.iterdir()) == []

@@ -4,12 +4,14 @@ from datetime import timedelta
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import func, select, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import event, func, select, text
+from sqlalchemy.exc import DBAPIError, OperationalError
 
+from hoofwatch.store import database
 from hoofwatch.store.events import emit
 from hoofwatch.store.listing import Paging, cursor_after
 from hoofwatch.store.tables.events import Event
+from tests.support.service import sqlite_only
 
 COUNT = select(func.count(Event.id))
 
@@ -100,3 +102,21 @@ def test_events_filter_by_time_even_when_the_clock_went_back(service, client):
         return [e["data"]["day"] for e in client.get("/v1/events", params=period).json()["items"]]
 
     assert (days(1, 5), days(6, 7)) == ([2, 3], [])
+
+
+@sqlite_only
+def test_no_write_starts_while_another_may_still_be_checkpointing(service, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_S", 0.05)
+    other, outcomes = database.Database(service.settings), []
+
+    def write_elsewhere(_):  # SQLite's own write lock is free by now
+        with pytest.raises(OperationalError, match="locked"), other.write() as session:
+            session.scalar(COUNT)
+        outcomes.append("kept out")
+
+    with service.database.write() as session:
+        emit(session, "cow.merged", {}, service.clock())
+        event.listen(session, "after_commit", write_elsewhere)
+    with other.write() as session:
+        assert (outcomes, session.scalar(COUNT)) == (["kept out"], 1)
+    other.close()

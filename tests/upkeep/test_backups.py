@@ -1,7 +1,10 @@
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -16,11 +19,16 @@ from hoofwatch.jobs.backups import back_up_if_due
 from hoofwatch.runtime.service import Service, system_clock
 from hoofwatch.store.clock import check_clock
 from hoofwatch.store.database import SQLITE_FILE
+from hoofwatch.store.schema import migrate, revision_of
 from hoofwatch.store.tables.base import Base
 from hoofwatch.upkeep import copying
 from hoofwatch.upkeep.backups import make_backup, restore_backup
+from hoofwatch.upkeep.doctor import examine_installation
+from hoofwatch.upkeep.scratch import scratch_in
 from hoofwatch.upkeep.startup import prepare
 from tests.delivery.hooks import event_types, send_due, subscribe
+from tests.support.boxes import BoxTracker
+from tests.support.needs import wait_for
 from tests.support.passes import cow_id_of, events, health_of
 from tests.support.served import hoofwatch
 from tests.support.service import ADMIN_KEY, bearer, sqlite_only
@@ -168,3 +176,89 @@ def test_the_schedule_keeps_the_last_three_whatever_the_clock(service, client, c
     service.settings.min_free_gb = 0
     back_up_if_due(service)
     assert event_types(client) == ["system.problem", "system.resolved"]
+
+
+def zero_a_page(path, table):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (size,) = database.execute("PRAGMA page_size").fetchone()
+        roots = dict(database.execute("SELECT name, rootpage FROM sqlite_master"))
+    with path.open("r+b") as file:
+        file.seek((roots[table] - 1) * size)
+        file.write(bytes(size))
+
+
+@sqlite_only
+@pytest.mark.parametrize("table", ["passes", "cows", "ix_tag_reads_due_at"])
+def test_a_damaged_database_never_replaces_a_good_backup(service, client, clock, receiver, table):
+    subscribe(client, receiver.url)
+    back_up_if_due(service)
+    (good,) = (folder := service.settings.data_dir / "backups").glob("*.zip")
+    service.database.close()
+    zero_a_page(service.settings.data_dir / SQLITE_FILE, table)
+    for _ in range(4):
+        clock.advance(days=1)
+        back_up_if_due(service)
+    assert {path.name for path in folder.iterdir()} == {good.name, ".lock"}
+    (problem,) = events(client, "system.problem")
+    assert "database is damaged" in problem["data"]["message"]
+    checks = {check.name: check for _, check in examine_installation(service.settings, BoxTracker)}
+    assert (checks["database"].verdict, checks["database"].found[:7]) == ("poor", "damaged")
+
+
+@sqlite_only
+def test_a_backup_of_a_damaged_database_is_not_restored(service, tmp_path):
+    with ZipFile(min(STORED.glob("*.zip"))) as good, ZipFile(tmp_path / "bad.zip", "w") as bad:
+        zero_a_page(path := Path(good.extract(SQLITE_FILE, tmp_path)), "ix_tag_reads_due_at")
+        bad.write(path, SQLITE_FILE)
+        bad.writestr("backup.json", good.read("backup.json"))
+    with pytest.raises(InputError, match=r"bad\.zip: the database is damaged"):
+        restore_backup(service, tmp_path / "bad.zip")
+
+
+def test_an_older_schema_is_backed_up_as_it_is(settings, clock, tmp_path):
+    clock.set(NOON + timedelta(hours=1))
+    with ZipFile(STORED / "0001.zip") as archive, host(settings, clock) as (service, _):
+        archive.extractall(settings.data_dir)
+        if settings.database_url:
+            with (
+                copying.sqlite_file(settings.data_dir / SQLITE_FILE, "0001") as source,
+                service.database.write() as session,
+            ):
+                migrate(session.connection(), "0001")
+                copying._copy_rows(source, session.connection())
+        make_backup(service, tmp_path / "farm.zip")
+        with service.database.read() as session:
+            assert revision_of(session.connection()) == "0001"
+    with ZipFile(tmp_path / "farm.zip") as archive:
+        saved = archive.extract(SQLITE_FILE, tmp_path)
+    with closing(sqlite3.connect(saved)) as database:
+        assert database.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
+    with host(settings, clock, data_dir=tmp_path / "new", database_url=None) as (new, api):
+        restore_backup(new, tmp_path / "farm.zip")
+        assert_is_the_sample_farm(new, api)
+
+
+@sqlite_only
+def test_restored_passes_link_only_to_what_is_there(settings, clock):
+    with host(settings, clock) as (service, client):
+        restore_backup(service, min(STORED.glob("*.zip")))
+        passes = client.get("/v1/passes", params={"limit": 1000}).json()["items"]
+        links = [link for one in passes for link in (one["picture_url"], one["clip_url"]) if link]
+        assert {client.get(link).status_code for link in links} == {200}
+
+
+def test_a_killed_backup_leaves_no_copy(tmp_path):
+    (left_by_a_power_cut := tmp_path / ".hoofwatch-x.partial").mkdir()
+    script = f"""if True:
+        import os, pathlib
+        from hoofwatch.upkeep.scratch import scratch_in
+        with scratch_in(pathlib.Path({str(tmp_path)!r})) as scratch:
+            (scratch / "copy").touch()
+            os.kill(os.getpid(), 9)
+    """
+    with scratch_in(tmp_path) as in_use:
+        assert not left_by_a_power_cut.exists()
+        assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
+        wait_for(lambda: list(tmp_path.iterdir()) == [in_use])
+    assert list(tmp_path.iterdir()) == []

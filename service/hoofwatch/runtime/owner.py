@@ -1,12 +1,13 @@
 """A lasting name for each worker, so that it takes its leases back at once after a restart."""
 
-import fcntl
 import itertools
 import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from hoofwatch.store.durable import try_lock
 
 
 @contextmanager
@@ -16,9 +17,7 @@ def owner_name(data_dir: Path, job: str) -> Iterator[str]:
     folder.mkdir(exist_ok=True)
     for slot in itertools.count():
         with (folder / f"{job}-{slot}.owner").open("a+b", buffering=0) as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(file.fileno()):
                 continue
             file.seek(0)
             if not (token := file.read()):

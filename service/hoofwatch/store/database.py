@@ -5,9 +5,12 @@ so "look, then insert" is safe, and rows are numbered in the order of their comm
 few writes a second at most; keep slow work (decoding, HTTP) outside them.
 """
 
+import fcntl
+import os
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
 from hoofwatch.settings import Settings
+from hoofwatch.store.durable import try_lock
 
 SQLITE_FILE = "hoofwatch.db"
 WAL_SHRINKS_TO = "journal_size_limit=50000000"
@@ -29,8 +33,8 @@ DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        self.url = _url_of(settings)
-        connect = _sqlite if self.url.get_backend_name() == "sqlite" else _postgresql
+        self.url, self._file = _url_of(settings), sqlite_path(settings)
+        connect = _sqlite if self._file else _postgresql
         self._reader = connect(self.url, writes=False)
         self._writer = connect(self.url, writes=True)
 
@@ -42,12 +46,39 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Commits to disk on leaving, or rolls back on an exception. Never nest two."""
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+        turn = _only_writer(self._file.parent) if self._file else nullcontext()
+        with turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
+
+
+@contextmanager
+def _only_writer(folder: Path) -> Iterator[None]:
+    """Keeps other threads and processes from writing until this one has also checkpointed.
+
+    SQLite lets go of its write lock before the checkpoint that follows a commit. Before 3.51.3, a
+    write that meets a checkpoint can corrupt the file ("The WAL-Reset Bug", sqlite.org/wal.html).
+    The lock is on the folder, since closing the database's own file would drop SQLite's locks.
+    """
+    descriptor, deadline_s = os.open(folder, os.O_RDONLY), time.monotonic() + LOCK_WAIT_S
+    try:
+        while not try_lock(descriptor):
+            if time.monotonic() > deadline_s:
+                raise exc.OperationalError(None, None, TimeoutError("database is locked"))
+            time.sleep(0.002)
+        yield
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # a process forked meanwhile would keep it
+        os.close(descriptor)
+
+
+def sqlite_path(settings: Settings) -> Path | None:
+    """The database's file, or None for PostgreSQL."""
+    url = _url_of(settings)
+    return Path(str(url.database)).resolve() if url.get_backend_name() == "sqlite" else None
 
 
 def _url_of(settings: Settings) -> URL:

@@ -1,5 +1,6 @@
 """Writes files so that a power cut leaves the whole file or none of it."""
 
+import fcntl
 import os
 import secrets
 from collections.abc import Iterator
@@ -28,6 +29,15 @@ def _make_folder(folder: Path) -> None:
         _make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         sync(folder.parent)
+
+
+def try_lock(descriptor: int) -> bool:
+    """Takes the file's lock unless it is held. A process that dies lets go of it."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def sync(path: Path) -> None:

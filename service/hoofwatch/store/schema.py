@@ -16,20 +16,25 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def migrate(connection: Connection) -> None:
-    if not _is_current(connection):
-        command.upgrade(alembic_config(connection), "head")
+def migrate(connection: Connection, revision: str = "head") -> None:
+    if not is_current(connection):
+        command.upgrade(alembic_config(connection), revision)
+
+
+def revision_of(connection: Connection) -> str | None:
+    """None for a database that no release has set up."""
+    return MigrationContext.configure(connection).get_current_revision()
 
 
 def require_current(connection: Connection) -> None:
-    if not _is_current(connection):
+    if not is_current(connection):
         raise InputError("the database is empty or an older release's; `serve` migrates it")
 
 
-def _is_current(connection: Connection) -> bool:
+def is_current(connection: Connection) -> bool:
     scripts = ScriptDirectory.from_config(alembic_config(connection))
     known = [script.revision for script in scripts.walk_revisions()]
-    found = MigrationContext.configure(connection).get_current_revision()
+    found = revision_of(connection)
     if found is not None and found not in known:
         raise InputError(
             f"the database has schema {found}, which is newer than this release's {known[0]};"

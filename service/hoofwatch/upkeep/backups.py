@@ -3,14 +3,13 @@
 import json
 import re
 import shutil
-import tempfile
 import zlib
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
@@ -18,20 +17,23 @@ from hoofwatch.intake.uploads import UNFINISHED, uploads_folder
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import GIGABYTE
 from hoofwatch.store.database import SQLITE_FILE
-from hoofwatch.store.durable import PARTIAL_SUFFIX, replacing
+from hoofwatch.store.durable import replacing, sync
 from hoofwatch.store.media import clip_name, picture_name
-from hoofwatch.store.schema import migrate, require_current
+from hoofwatch.store.schema import is_current, migrate
 from hoofwatch.store.tables.clock import ClockMark
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.events import Webhook
+from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera, Lease, Recording
 from hoofwatch.upkeep import copying
 from hoofwatch.upkeep.purge import evidence_passes
+from hoofwatch.upkeep.scratch import scratch_in
 from hoofwatch.upkeep.startup import KEY_FILE
 
 FORMAT = 1
 MANIFEST = "backup.json"
 
+_UNREADABLE = (BadZipFile, KeyError, ValueError, EOFError, zlib.error)
 _RESTORED_FILE = re.compile(rf"(media|uploads)(/\w[\w.-]*)+|{re.escape(KEY_FILE)}", re.ASCII)
 
 
@@ -41,15 +43,24 @@ def holds_a_farm(session: Session) -> bool:
 
 
 def make_backup(service: Service, path: Path) -> None:
-    """Safe while the service runs. Only the file's owner can read it, as it holds secrets."""
-    with replacing(path) as partial, _scratch(path.parent) as scratch:
-        database = Path(scratch, SQLITE_FILE)
+    """Safe while the service runs. It gets its name only once it has been read back whole.
+
+    An older release's database is saved as it is, so that release can restore it too.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_in(path.parent) as scratch:
+        database, partial = scratch / SQLITE_FILE, scratch / "backup.zip"
         with service.database.read() as session:
-            require_current(session.connection())
-            files = _files_to_keep(service, session)
-            _check_room(service, path, files, copying.size_in_bytes(session.connection()))
+            current = is_current(session.connection())
+            copies = 1.5 if current else 2.5  # one compressed, and one to migrate
+            _check_room(service, scratch, copies * copying.size_in_bytes(session.connection()))
             copying.dump(session.connection(), database)
-        partial.touch(mode=0o600)
+        copying.require_whole(database)
+        migrated = database if current else shutil.copy(database, scratch / "migrated.db")
+        with copying.sqlite_file(Path(migrated)) as connection:
+            files = _files_to_keep(service, Session(connection))
+        _check_room(service, scratch, sum(file.stat().st_size for file in [database, *files]))
+        partial.touch(mode=0o600)  # it holds secrets
         with ZipFile(partial, "w", strict_timestamps=False) as archive:
             manifest = {"format": FORMAT, "release": version("hoofwatch")}
             archive.writestr(MANIFEST, json.dumps(manifest))
@@ -57,6 +68,17 @@ def make_backup(service: Service, path: Path) -> None:
             for file in files:
                 with suppress(FileNotFoundError):  # purged or finished meanwhile
                     archive.write(file, file.relative_to(service.settings.data_dir))
+        sync(partial)
+        _read_back(partial)
+        partial.replace(path)
+        sync(path.parent)
+
+
+def _read_back(path: Path) -> None:
+    with suppress(*_UNREADABLE), ZipFile(path) as archive:
+        if archive.testzip() is None:
+            return
+    raise InputError(f"{path.parents[1]}: the backup did not read back as written; check the disk")
 
 
 def restore_backup(service: Service, path: Path) -> None:
@@ -65,20 +87,27 @@ def restore_backup(service: Service, path: Path) -> None:
         migrate(session.connection())
         _require_no_farm(session)
     try:
-        with ZipFile(path) as archive, _scratch(service.settings.data_dir) as scratch:
+        with ZipFile(path) as archive, scratch_in(service.settings.data_dir) as scratch:
             _check_format(archive)
             database = Path(archive.extract(SQLITE_FILE, scratch))
-            with copying.sqlite_file(database):
+            copying.require_whole(database)
+            with copying.sqlite_file(database) as connection:
                 _extract_files(archive, service.settings.data_dir)
+                _forget_missing_media(service, connection)
             _load(service, database)
-    except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
+    except _UNREADABLE as error:
         raise InputError(f"{path}: not a whole Hoofwatch backup ({error})") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _scratch(folder: Path) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".hoofwatch-", folder)
+def _forget_missing_media(service: Service, connection: Connection) -> None:
+    """A backup holds only the alerts' clips and pictures, so most passes come back without."""
+    for column in (Pass.clip, Pass.picture):
+        linked = connection.execute(select(Pass.id, column).where(column.is_not(None)))
+        if missing := [{"pass": id} for id, name in linked if not service.media.find(name)]:
+            unlink = update(Pass).where(Pass.id == bindparam("pass")).values({column: None})
+            connection.execute(unlink, missing)
 
 
 def _files_to_keep(service: Service, session: Session) -> list[Path]:
@@ -90,12 +119,11 @@ def _files_to_keep(service: Service, session: Session) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def _check_room(service: Service, path: Path, files: list[Path], database_bytes: int) -> None:
+def _check_room(service: Service, scratch: Path, size_bytes: float) -> None:
     """A backup must not be what fills the disk."""
-    needed = 1.5 * database_bytes + sum(file.stat().st_size for file in files)
-    needed += 0.5 * service.settings.min_free_gb * GIGABYTE
-    if shutil.disk_usage(path.parent).free < needed:
-        raise InputError(f"{path.parent}: a backup needs {needed / GIGABYTE:.2f} GB free")
+    needed = size_bytes + 0.5 * service.settings.min_free_gb * GIGABYTE
+    if shutil.disk_usage(scratch).free < needed:
+        raise InputError(f"{scratch.parent}: a backup needs {needed / GIGABYTE:.2f} GB free")
 
 
 def _require_no_farm(session: Session) -> None:

@@ -8,19 +8,28 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
+from sqlalchemy.exc import DatabaseError
 
-from hoofwatch.store.schema import migrate
+from hoofwatch.errors import InputError
+from hoofwatch.store.schema import migrate, revision_of
 from hoofwatch.store.tables.base import Base
 
 BATCH_ROWS = 1000
 
 
+class DamageError(InputError):
+    """A SQLite file that fails its own check."""
+
+
+def _engine(path: Path) -> sa.Engine:
+    return sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
+
+
 @contextmanager
-def sqlite_file(path: Path) -> Iterator[Connection]:
-    """A connection to the file, brought to this release's schema."""
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        migrate(connection)
+def sqlite_file(path: Path, revision: str = "head") -> Iterator[Connection]:
+    """A connection to the file, brought to a schema, which is usually this release's."""
+    with _engine(path).begin() as connection:
+        migrate(connection, revision)
         yield connection
 
 
@@ -32,13 +41,30 @@ def size_in_bytes(connection: Connection) -> int:
     return int(connection.exec_driver_sql(query).scalar_one())
 
 
+def damage_in(connection: Connection) -> str | None:
+    """What is wrong with a SQLite file, on reading all of it. PostgreSQL is not examined."""
+    if connection.dialect.name != "sqlite":
+        return None
+    try:
+        verdict = str(connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar())
+    except DatabaseError as error:
+        return str(error.orig)
+    return None if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def require_whole(path: Path) -> None:
+    with _engine(path).connect() as connection:
+        if damage := damage_in(connection):
+            raise DamageError(f"the database is damaged ({damage})")
+
+
 def dump(source: Connection, path: Path) -> None:
-    """Writes the source's snapshot to a new SQLite file."""
+    """Writes the source's snapshot to a new SQLite file, in the schema that it has."""
     if isinstance(driver := source.connection.driver_connection, sqlite3.Connection):
         with closing(sqlite3.connect(path)) as copy:
             driver.backup(copy)
     else:
-        with sqlite_file(path) as target:
+        with sqlite_file(path, str(revision_of(source))) as target:
             _copy_rows(source, target)
 
 
@@ -54,13 +80,15 @@ def load(path: Path, target: Connection) -> None:
 
 def _copy_rows(source: Connection, target: Connection) -> None:
     """JSON goes across as text, which is quicker and keeps NULL apart from `null`."""
-    for table in Base.metadata.sorted_tables:
+    stored, names = sa.MetaData(), set(sa.inspect(target).get_table_names()) - {"alembic_version"}
+    stored.reflect(source, only=lambda name, _: name in names)
+    for table in stored.sorted_tables:
         read: list[Any] = []
         written: list[Any] = []
         for column in table.columns:
             is_json = isinstance(column.type, sa.JSON)
             read.append(sa.cast(column, sa.Text).label(column.name) if is_json else column)
-            written.append(sa.column(column.name, None if is_json else column.type))
+            written.append(sa.column(column.name, None if is_json else column.type.as_generic()))
         insert = sa.table(table.name, *written).insert()
         rows = source.execute(sa.select(*read).execution_options(yield_per=BATCH_ROWS))
         for batch in rows.mappings().partitions():

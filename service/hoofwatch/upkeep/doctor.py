@@ -4,12 +4,10 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
 
 from hoofwatch.capture.address import kind_of, redact
 from hoofwatch.capture.frame import Frame
@@ -29,6 +27,8 @@ from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.problems import open_problems
 from hoofwatch.store.schema import require_current
 from hoofwatch.store.tables.sources import Camera, Lease
+from hoofwatch.upkeep.copying import damage_in
+from hoofwatch.upkeep.startup import opened
 
 Findings = Iterator[tuple[str, Check]]  # each with what it is about
 
@@ -69,13 +69,12 @@ def examine_installation(settings: Settings, make_tracker: MakeTracker) -> Findi
     yield from ((_SERVICE, check) for check in _check_folder(settings))
     if not settings.data_dir.is_dir():
         return
-    service = Service(settings)
-    with closing(service.database):
-        try:
+    try:
+        with opened(settings, may_be_new=False) as service:
             yield from _examine_database(service, make_tracker)
-        except (DBAPIError, InputError) as error:
-            cause = str(error.orig if isinstance(error, DBAPIError) else error).splitlines()[0]
-            yield _SERVICE, Check.of("database", False, cause, "Check HOOFWATCH_DATABASE_URL.")
+    except InputError as error:
+        advice = "If it is damaged, stop the service and restore the latest backup in a new folder."
+        yield _SERVICE, Check.of("database", False, str(error), advice)
 
 
 def _check_models(settings: Settings, make_tracker: MakeTracker) -> Check:
@@ -102,6 +101,8 @@ def _check_folder(settings: Settings) -> Iterator[Check]:
 def _examine_database(service: Service, make_tracker: MakeTracker) -> Findings:
     now = service.clock()
     with service.database.read() as session:
+        if damage := damage_in(session.connection()):
+            raise InputError(f"damaged ({damage})")
         require_current(session.connection())
         wrong_clock = clock_is_wrong(session, now)
         problems = [problem.message for problem in open_problems(session)]

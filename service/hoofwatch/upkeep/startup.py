@@ -1,6 +1,8 @@
 """Readies a data folder and its database."""
 
 import logging
+import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,8 +14,9 @@ from hoofwatch.errors import InputError
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Role, Settings
 from hoofwatch.store import keys
+from hoofwatch.store.database import sqlite_path
 from hoofwatch.store.durable import replacing
-from hoofwatch.store.schema import migrate
+from hoofwatch.store.schema import migrate, revision_of
 from hoofwatch.store.tables.keys import Key
 
 KEY_FILE = "admin.key"
@@ -22,16 +25,24 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def opened(settings: Settings) -> Iterator[Service]:
+def opened(settings: Settings, *, may_be_new: bool = True) -> Iterator[Service]:
     """A service for a command, which reports a bad data folder or database in one line."""
+    advice = "run this where the service runs, or set HOOFWATCH_DATA_DIR as the service has it"
+    for path in () if may_be_new else (settings.data_dir.resolve(), sqlite_path(settings)):
+        if path and not os.access(path, os.R_OK):
+            raise InputError(f"no farm can be read at {path}; {advice}")
     try:
         service = Service(settings)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     try:
+        if not may_be_new:
+            with service.database.read() as session:
+                if revision_of(session.connection()) is None:
+                    raise InputError(f"{service.database.url.database} holds no farm; {advice}")
         yield service
-    except DBAPIError as error:
-        cause = str(error.orig).splitlines()[0]
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise InputError(f"database {service.database.url.database}: {cause}") from None
     except OSError as error:
         raise InputError(f"{error.filename or settings.data_dir}: {error.strerror}") from None

@@ -18,7 +18,7 @@ def backup(out: Annotated[Path, typer.Argument(help="The zip file to write.")]) 
 
     if out.exists():
         raise InputError(f"{out}: already exists")
-    with opened(load_settings()) as service:
+    with opened(load_settings(), may_be_new=False) as service:
         make_backup(service, out)
     print(f"Backed up to {out}")
 

@@ -15,12 +15,15 @@ app.add_typer(keys, name="keys")
 
 
 @contextmanager
-def _service() -> Iterator["Service"]:
+def _service(*, may_come_first: bool = False) -> Iterator["Service"]:
     from hoofwatch.settings import load_settings
     from hoofwatch.store.schema import migrate
     from hoofwatch.upkeep.startup import opened
 
-    with opened(load_settings()) as service:
+    settings = load_settings()
+    # The default folder is relative, so where it holds no farm this is the wrong place.
+    may_be_new = may_come_first and "data_dir" in settings.model_fields_set
+    with opened(settings, may_be_new=may_be_new) as service:
         with service.database.write() as session:
             migrate(session.connection())
         yield service
@@ -44,7 +47,7 @@ def create(
     """Make a key and print it. It cannot be shown again."""
     from hoofwatch.store.keys import create_key
 
-    with _service() as service, service.database.write() as session:
+    with _service(may_come_first=True) as service, service.database.write() as session:
         _, secret = create_key(session, name, scope, service.clock())
     print(secret)
 
