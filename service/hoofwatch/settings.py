@@ -9,10 +9,11 @@ from enum import StrEnum
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from tzlocal import get_localzone_name
 
 from hoofwatch.errors import InputError
 
@@ -36,6 +37,13 @@ def _split_commas(value: object) -> object:
 CommaSeparated = BeforeValidator(_split_commas)
 
 
+def _host_zone() -> ZoneInfo:
+    try:
+        return ZoneInfo(get_localzone_name() or "UTC")
+    except ZoneInfoNotFoundError:  # the host's zone has no name, as with TZ=UTC0
+        return ZoneInfo("UTC")
+
+
 class Role(StrEnum):
     API = "api"
     CAMERAS = "cameras"
@@ -54,8 +62,8 @@ class Settings(BaseSettings):
     """`postgresql://user:password@host/name`. Unset, the database is SQLite in the data folder."""
     models_dir: Path | None = None
     """A folder made by `hoofwatch train`. Unset, the shipped models are used."""
-    timezone: ZoneInfo = ZoneInfo("UTC")
-    """The farm's time zone, such as `Europe/London`. Days, reports and digests follow it."""
+    timezone: ZoneInfo = Field(default_factory=_host_zone)
+    """The farm's time zone, such as `Europe/London`. Unset, that of Set-up, or the host's."""
 
     host: str = "127.0.0.1"
     """The address to listen on."""
@@ -116,7 +124,7 @@ class Settings(BaseSettings):
     """`high` finds cases sooner and raises more false alerts."""
 
     farm_name: str | None = Field(default=None, max_length=200)
-    """Heads the dashboard and the reports."""
+    """Heads the dashboard and the reports. Unset, the name given in Set-up."""
     sort_list_daily_cap: int = Field(default=10, ge=0, le=10_000)
     """The most cows that the sort list offers to a drafting gate in one day."""
     icar_location: str | None = Field(default=None, pattern=r"^[^/]+/[^/]+$")

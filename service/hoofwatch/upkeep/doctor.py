@@ -108,6 +108,7 @@ def _examine_database(service: Service, make_tracker: MakeTracker) -> Findings:
         problems = [problem.message for problem in open_problems(session)]
         cameras = all_cameras(session)
     yield _SERVICE, Check.of("database", True, service.database.url.get_backend_name(), "")
+    service.follow_farm()
     yield _SERVICE, _check_clock(service.settings, now, wrong=wrong_clock)
     yield _SERVICE, Check.of("open problems", not problems, str(len(problems)), " ".join(problems))
     yield _SERVICE, Check.of("cameras", bool(cameras), str(len(cameras)), "Add one under Set-up.")
