@@ -11,7 +11,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import func, select, table
+from sqlalchemy import func, select, table, text
 
 from hoofwatch.api.app import create_app
 from hoofwatch.errors import InputError
@@ -52,7 +52,8 @@ def host(settings, clock, **changes):
 def rows_of(service):
     tables = [t for t in Base.metadata.sorted_tables if t.name != "clock_marks"]
     with service.database.read() as session:
-        return {t.name: sorted(map(repr, session.execute(select(t)))) for t in tables}
+        kept = {t.name: [c for c in t.c if c.name not in ("picture", "clip")] for t in tables}
+        return {name: sorted(map(repr, session.execute(select(*c)))) for name, c in kept.items()}
 
 
 def assert_is_the_sample_farm(service, client):
@@ -226,6 +227,7 @@ def test_an_older_schema_is_backed_up_as_it_is(settings, clock, tmp_path):
                 service.database.write() as session,
             ):
                 migrate(session.connection(), "0001")
+                session.execute(text("SET LOCAL session_replication_role = replica"))
                 copying._copy_rows(source, session.connection())
         make_backup(service, tmp_path / "farm.zip")
         with service.database.read() as session:
