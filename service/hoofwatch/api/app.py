@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from hoofwatch.api import auth, event_shapes, idempotency, probes
 from hoofwatch.api.gate import PREFIX, Gate
+from hoofwatch.api.parameters import KNOWN_ONLY
 from hoofwatch.api.problems import PROBLEM_REPLIES, answer_with_problems
 from hoofwatch.api.routes import (
     alerts,
@@ -78,5 +79,5 @@ def create_app(service: Service) -> FastAPI:
     idempotency.publish_header(app)
     app.include_router(probes.router)
     for module in ROUTES:
-        app.include_router(module.router, prefix=PREFIX, dependencies=[auth.READ])
+        app.include_router(module.router, prefix=PREFIX, dependencies=[auth.READ, KNOWN_ONLY])
     return app
