@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
-from hoofwatch.evidence.picture import Box, Picture
+from hoofwatch.evidence.picture import Box, Picture, resample
 
 CROP_SIZE = (256, 160)
 MAP_STRIDE = 2  # crop pixels for each pixel of a map
@@ -39,6 +39,13 @@ class Crop:
     def bgr(self) -> Image:
         bgr = self.picture.bgr(CROP_SIZE, self.box)
         return bgr if self.way == 1 else cv2.flip(bgr, 1)
+
+    def over_picture(self, logits: Floats) -> Floats:
+        """Maps of this crop, spread over the whole picture. Beyond the crop they say no."""
+        zoom = MAP_SIZE[0] / (self.box[2] - self.box[0])
+        whole = tuple(((np.array([(0, 0), self.picture.size]) - self.box[:2]) * zoom).ravel())
+        planes = np.ascontiguousarray(logits[:, :, :: self.way])
+        return np.array([resample(plane, whole, self.picture.size, -9) for plane in planes])
 
 
 @dataclass(frozen=True)

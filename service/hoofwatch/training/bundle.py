@@ -2,16 +2,17 @@
 
 import hashlib
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats
+from hoofwatch.errors import InputError
 from hoofwatch.gait.streams import GaitModels
-from hoofwatch.pipeline.models import Manifest
+from hoofwatch.pipeline.models import Manifest, Models
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.training.collage import Collage
@@ -41,13 +42,32 @@ def train_models(
     poses = Poses([each.walk for each in walks], gait)
     model = seed_model(poses, rng)
     log.info("Labelling pictures, and fitting the seed to their masks")
-    pictures = (each for each in real_pictures(datasets, labels) if each.scene not in held_out)
+    scenes = [scene for scene in SCENES if scene not in held_out]
+    pictures = real_pictures(datasets, scenes, labels, None)
     photos, silhouettes = study_pictures(pictures, Searcher(model, gait), rng)
     log.info("Builds, from %d silhouettes", len(silhouettes))
     learn_builds(model, some_of_each(silhouettes), poses, gait, rng).save(out)
     posing = Poses([each.walk for each in walks if each.cow in pose_cows(walks)], gait)
     teach_networks(photos, posing.poses, out, minutes, seed)
-    return seal(out, [scene for scene in SCENES if scene not in held_out], pose_cows(walks))
+    return seal(out, scenes, pose_cows(walks))
+
+
+def fine_tune_models(
+    datasets: Path, start: Path, out: Path, held_out: Collection[str], minutes: float, seed: int
+) -> Manifest:
+    """Train the networks in `start` further on the public data. The other models are copied."""
+    old, scenes = Models.load(start), [scene for scene in SCENES if scene not in held_out]
+    if seen := set(held_out) & set(old.manifest.scenes):
+        raise InputError(f"{start}: these models have already seen {', '.join(sorted(seen))}")
+    for path in start.glob("*.npz"):
+        shutil.copyfile(path, out / path.name)
+    walks = load_scored_walks(datasets / "gait" / "wageningen")
+    posing = [each.walk for each in walks if each.cow in old.manifest.pose_cows]
+    log.info("Labelling pictures")
+    pictures = real_pictures(datasets, scenes, out, old)
+    photos, _ = study_pictures(pictures, old.searcher, np.random.default_rng(seed))
+    teach_networks(photos, Poses(posing, old.searcher.gait).poses, out, minutes, seed, start)
+    return seal(out, sorted({*old.manifest.scenes, *scenes}), old.manifest.pose_cows)
 
 
 def pose_cows(walks: Sequence[ScoredWalk]) -> list[str]:
@@ -97,9 +117,9 @@ def teach_networks(
     from hoofwatch.training.quantise import quantise_networks
 
     log.info("Networks, for %g minutes, from %d pictures", minutes, len(photos))
-    collage = partial(Collage, photos, ShapeModel.load(out), poses)
+    collage = Collage(photos, ShapeModel.load(out), poses, seed)
     train_networks(collage, out, minutes, seed, start)
-    quantise_networks(out, collage(seed))
+    quantise_networks(out, collage)
 
 
 def seal(folder: Path, scenes: list[str], posed_by: list[str]) -> Manifest:

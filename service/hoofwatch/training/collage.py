@@ -18,6 +18,7 @@ from hoofwatch.evidence.picture import Box, Size
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.simulation import coats, scenery
 from hoofwatch.training.figures import Figure, Photo, any_coat, simulated_figure, without_cows
+from hoofwatch.training.props import cast_silhouette, draw_cage, draw_thing, draw_wall
 
 UNKNOWN = 255  # in a target, for what the loss must ignore
 _HOOF_SPREAD = 1.3  # map pixels
@@ -61,10 +62,13 @@ class Collage:
         weights *= [2 if photo.figures[0].facing else 1 for photo in self._with_cows]
         self._chances = weights / weights.sum()
 
+    def seeded(self, seed: int) -> "Collage":
+        return Collage(self._photos, self._model, self._poses, seed)
+
     def crop(self) -> tuple[Image, Image]:
         """For the mapper: B, G, R and cow (160, 256, 4); and near leg and hoof (80, 128, 2)."""
         rng = self._rng
-        in_place = rng.random() < 0.36
+        in_place = rng.random() < 0.5
         figure = self._real()[1] if in_place else self._cut_out()
         placed = self._place(figure, crop_around(figure.box), CROP_SIZE, 0.035)
         seen = np.ones(CROP_SIZE[::-1], bool)
@@ -127,7 +131,7 @@ class Collage:
 
     def _cut_out(self) -> Figure:
         rng = self._rng
-        if rng.random() < 0.55:
+        if rng.random() < 0.4:
             pose = self._poses[rng.integers(len(self._poses))]
             return simulated_figure(self._model, pose, any_coat(self._photos, rng), rng)
         while not (figure := self._real()[1]).whole:
@@ -162,9 +166,12 @@ class Collage:
         rightwards = jitter and figure.facing and rng.random() < 0.9
         mirror = figure.facing if rightwards else rng.choice([-1, 1])
         zoom = size[0] / (window[2] - window[0]) * np.exp(rng.normal(0, 0.075))
-        squeeze, angle = np.exp(rng.normal(0, 0.035 if jitter else 0.06)), rng.normal(0, 0.05)
+        # One camera in four is askew, or squeezes its picture. A crop undoes most of that.
+        askew = rng.random() < 0.25
+        squeeze = np.exp(rng.normal(0, 0.035) - askew * rng.uniform(0, 0.12 if jitter else 0.35))
+        angle, shear = rng.normal(0, (0.05 + 0.06 * askew, 0.15 * askew))
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = zoom * turn * (mirror * squeeze, 1 / squeeze)
+        linear = zoom * turn @ np.array([[mirror * squeeze**2, shear], [0, 1]])
         centre = np.array(size) * (0.5 + rng.normal(0, jitter, 2))
         shift = centre - linear @ (np.add(window[:2], window[2:]) / 2)
         return Placed(figure, np.column_stack([linear, shift]))
@@ -189,7 +196,7 @@ class Collage:
         rng, size = self._rng, (canvas.shape[1], canvas.shape[0])
         cover = cow.warp(cow.figure.cover, size).astype(np.float32) / 255
         if rng.random() < 0.7:
-            _cast_silhouette(canvas, cover, cow.box[1, 1] - 0.04 * np.ptp(cow.box[:, 1]), rng)
+            cast_silhouette(canvas, cover, cow.box[1, 1] - 0.04 * np.ptp(cow.box[:, 1]), rng)
         lit = cv2.convertScaleAbs(
             cow.warp(cow.figure.bgr, size), alpha=min(rng.uniform(0.35, 1.5), 1.1)
         )
@@ -198,7 +205,9 @@ class Collage:
     def _background(self, size: Size, ground: float, back: float) -> Image:
         canvas = self._scenery(size, ground, back)
         if self._rng.random() < 0.2:
-            _draw_thing(canvas, self._rng)
+            draw_thing(canvas, self._rng)
+        if self._rng.random() < 0.25:
+            draw_cage(canvas, ground - 0.2 * back, 0.7 * back, self._rng)
         return canvas
 
     def _scenery(self, size: Size, ground: float, back: float) -> Image:
@@ -224,6 +233,10 @@ class Collage:
             scenery.Person(rng).draw(canvas, feet, back, rng.uniform(0, 7))
         if rng.random() < 0.3:
             scenery.Rails(rng, canvas.shape[1], ground, back * rng.uniform(0.9, 1.3)).draw(canvas)
+        if rng.random() < 0.25:
+            draw_cage(canvas, ground, back, rng)
+        if rng.random() < 0.05:
+            draw_wall(canvas, ground - back * rng.uniform(0.1, 0.55), rng)
 
     def _filmed(self, canvas: Image) -> Image:
         rng = self._rng
@@ -235,28 +248,6 @@ class Collage:
             ".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 98))]
         )
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-
-
-def _cast_silhouette(canvas: Image, cover: Image, ground: float, rng: np.random.Generator) -> None:
-    """A shadow with legs of its own, as the sun casts it."""
-    slant, squash = rng.uniform(-0.8, 0.8), rng.uniform(0.08, 0.45) * rng.choice([1, 1, -1])
-    to_floor = np.array([[1, slant, -slant * ground], [0, squash, (1 - squash) * ground]])
-    shadow = cv2.warpAffine(cover, to_floor, cover.shape[::-1])
-    shadow = cv2.GaussianBlur(shadow, (9, 9), rng.uniform(0.4, 3)) * rng.uniform(0.15, 0.8)
-    canvas[:] = canvas * (1 - shadow[..., None])
-
-
-def _draw_thing(canvas: Image, rng: np.random.Generator) -> None:
-    """Something of a cow's size and colours that is no cow: a vehicle, a trough, a bale."""
-    size = np.array(canvas.shape[1::-1])
-    centre, reach = rng.uniform(0.1, 0.9, 2) * size, rng.uniform(0.08, 0.35, 2) * size
-    for part in range(rng.integers(2, 7)):
-        corners = centre + reach * (rng.uniform(-1, 1, (12, 2)) / (1 + (part > 0)))
-        corners += (part > 0) * reach * rng.uniform(-0.6, 0.6, 2)
-        colour = rng.choice([20, 40, 130, 230]) + rng.normal(0, rng.choice([3, 50]), 3)
-        cv2.fillConvexPoly(
-            canvas, cv2.convexHull(corners.astype(np.int32)), colour.tolist(), cv2.LINE_AA
-        )
 
 
 def _leg_targets(cow: Placed, seen: Image) -> Image:

@@ -9,6 +9,7 @@ from hoofwatch.arrays import Bools, Floats, Image
 from hoofwatch.shape.raster import box_of
 
 _MIN_SHARE = 0.004  # of the picture; smaller masks are distant cows and scraps
+_BEHIND_RAILS = ("rails", "race")
 _RAIL_WIDTH = 0.05  # of a cow's length
 
 
@@ -23,7 +24,9 @@ class Labelled:
         """Each cow's mask, with what rails hide of her filled in."""
         masks = [self.labels == number for number in range(1, int(self.labels.max()) + 1)]
         large = [mask for mask in masks if mask.mean() > _MIN_SHARE]
-        return [closed(mask) if self.scene == "rails" else _without_holes(mask) for mask in large]
+        return [
+            closed(mask) if self.scene in _BEHIND_RAILS else _without_holes(mask) for mask in large
+        ]
 
 
 def closed(mask: Bools, length: float | None = None) -> Bools:

@@ -1,5 +1,6 @@
 """Trains the finder and the mapper, on a GPU if there is one."""
 
+import itertools
 import logging
 import math
 import os
@@ -11,9 +12,9 @@ import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch.utils.data import DataLoader, IterableDataset
 
-from hoofwatch.arrays import Floats, Image
+from hoofwatch.arrays import Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_STRIDE
 from hoofwatch.evidence.network import FINDER_FILE, FINDER_SIZE, MAPPER_FILE
 from hoofwatch.training.architecture import CowNet, new_finder, new_mapper
@@ -24,32 +25,39 @@ log = logging.getLogger(__name__)
 
 _ON_GPU = torch.cuda.is_available()
 _DEVICE = torch.device("cuda" if _ON_GPU else "cpu")
-_BATCH, _POOL = (96, 16_000) if _ON_GPU else (16, 2_000)
-_FRESH = 8  # new pictures for each step; the rest of a batch is older ones under a new light
-_LEARNING_RATE, _ADAPTING_RATE = 2e-3, 1e-3 if _ON_GPU else 1e-4
+# A batch holds a few fresh pictures, and older ones from the pool under a new light.
+_BATCH, _FRESH, _POOL = (96, 8, 16_000) if _ON_GPU else (16, 4, 2_000)
+_LEARNING_RATE, _ADAPTING_RATE = 2e-3, 1e-3 if _ON_GPU else 4e-4
+_HALF_PRECISION = _ON_GPU or torch.cpu._is_avx512_bf16_supported()
+_MAPPER_STEPS = 3  # for each of the finder's, whose task is easier
 _EDGE_EMPHASIS = 4.0
 
 
 class _Pictures(IterableDataset):  # type: ignore[misc]
-    def __init__(self, collage: Callable[[int], Collage]) -> None:
-        self._collage = collage
+    def __init__(self, collage: Collage, draw: Callable[[Collage], tuple[Image, Image]]) -> None:
+        self._collage, self._draw = collage, draw
 
-    def __iter__(self) -> Iterator[tuple[tuple[Image, Image], tuple[Image, Floats]]]:
-        collage = self._collage(get_worker_info().seed % 2**32)
+    def __iter__(self) -> Iterator[tuple[Image, Image]]:
+        collage = self._collage.seeded(int(torch.randint(2**31, ())))
         while True:
-            yield collage.crop(), collage.frame()
+            yield self._draw(collage)
 
 
 class _Student:
     """A network, its optimiser and its pool of recent pictures."""
 
-    def __init__(self, net: CowNet, loss: Callable[[CowNet, Tensor, Tensor], Tensor]) -> None:
+    def __init__(
+        self, net: CowNet, loss: Callable[[CowNet, Tensor, Tensor], Tensor], pictures: _Pictures
+    ) -> None:
+        workers = (len(os.sched_getaffinity(0)) - 1) // 2
+        self._fresh = iter(DataLoader(pictures, _FRESH, num_workers=workers, pin_memory=_ON_GPU))
         self.net = net.to(_DEVICE, memory_format=torch.channels_last).train()
         self._loss, self._seen = loss, 0
         self._optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.03, fused=True)
         self._pool: list[Tensor] = []
 
-    def learn(self, fresh: list[Tensor], rate: float) -> Tensor:
+    def learn(self, rate: float) -> Tensor:
+        fresh = next(self._fresh)
         self._pool = self._pool or [
             torch.empty(_POOL, *part.shape[1:], dtype=part.dtype, device=_DEVICE) for part in fresh
         ]
@@ -57,7 +65,7 @@ class _Student:
             pool[self._seen % _POOL :][:_FRESH].copy_(part, non_blocking=True)
         self._seen += _FRESH
         chosen = torch.randint(min(self._seen, _POOL), (_BATCH,), device=_DEVICE)
-        with torch.autocast(_DEVICE.type, torch.bfloat16, enabled=_ON_GPU):
+        with torch.autocast(_DEVICE.type, torch.bfloat16, enabled=_HALF_PRECISION):
             loss = self._loss(self.net, *(pool[chosen] for pool in self._pool))
         self._optimiser.zero_grad()
         loss.backward()
@@ -67,7 +75,7 @@ class _Student:
 
 
 def train_networks(
-    collage: Callable[[int], Collage],
+    collage: Collage,
     out: Path,
     minutes: float,
     seed: int,
@@ -81,22 +89,29 @@ def train_networks(
     if start:
         for name, net in nets.items():
             restore(net, trained_file(start, name))
-    students = _Student(nets[MAPPER_FILE], _mapper_loss), _Student(nets[FINDER_FILE], _finder_loss)
-    workers = max(1, len(os.sched_getaffinity(0)) - 1)
-    batches = DataLoader(_Pictures(collage), _FRESH, num_workers=workers, pin_memory=_ON_GPU)
-    for step, fresh in enumerate(batches):
+            _freeze_slow_layers(net)
+    mapper = _Student(nets[MAPPER_FILE], _mapper_loss, _Pictures(collage, Collage.crop))
+    finder = _Student(nets[FINDER_FILE], _finder_loss, _Pictures(collage, Collage.frame))
+    for step in itertools.count():
         if step <= 1:  # the first step tunes the kernels, which can take most of a minute
             began = time.monotonic()
         done = (time.monotonic() - began) / (60 * minutes)
         if done >= 1:
             break
         rate = _ADAPTING_RATE if start else _LEARNING_RATE
-        rate *= min(1, (step + 1) / 100) * (1 + math.cos(math.pi * done)) / 2
-        losses = [student.learn(part, rate) for student, part in zip(students, fresh, strict=True)]
-        if step % 500 == 0:
+        rate *= min(1, (step + 1) / 60) * (1 + math.cos(math.pi * done)) / 2
+        losses = [mapper.learn(rate) for _ in range(_MAPPER_STEPS)][-1], finder.learn(rate)
+        if step % 100 == 0:
             log.info("%3.0f%%: step %d, mapper %.3f, finder %.3f", 100 * done, step, *losses)
     export(nets[MAPPER_FILE], CROP_SIZE, trained_file(out, MAPPER_FILE), any_size=False)
     export(nets[FINDER_FILE], FINDER_SIZE, trained_file(out, FINDER_FILE), any_size=True)
+
+
+def _freeze_slow_layers(net: CowNet) -> None:
+    """Gradients of the first layers and the depthwise ones take two thirds of a CPU's time."""
+    for layer in net.modules():
+        if layer in (net.stem, net.stages[0]) or getattr(layer, "groups", 1) > 1:
+            layer.requires_grad_(False)
 
 
 def _mapper_loss(net: CowNet, crops: Tensor, legs: Tensor) -> Tensor:
@@ -138,5 +153,6 @@ def _relit(bgr: Tensor) -> Tensor:
     grey = colour.mean(dim=3, keepdim=True)
     colour = grey + (colour - grey) * uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)
     gain = uniform(0.3, 2).clamp(max=1) * uniform(0.85, 1.25)
+    gain *= uniform(-3, 1.8).clamp(min=1)  # in hard sun, a white coat burns out
     bgr = (255 * (colour * gain + uniform(-0.06, 0.1))).clamp(0, 255)
     return functional.pad(bgr, (0, 1), value=255)

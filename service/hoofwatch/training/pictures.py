@@ -1,24 +1,26 @@
 """The real pictures that models learn from and are measured on, with their masks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from hoofwatch.arrays import Floats, Image
+from hoofwatch.arrays import Image
 from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.errors import InputError
+from hoofwatch.pipeline.models import Models
 from hoofwatch.training.labelled import Labelled
+from hoofwatch.training.marked import MARKED_SCENES, MarkedCow, marked_cows
+from hoofwatch.training.self_labelling import hooves_of, self_labels
 
-STILL_SCENES = ("darmstadt", "rails", "holstein", "assorted")
-SCENES = (*STILL_SCENES, "clips")
+_MASKED_SCENES = ("darmstadt", "rails", "assorted")
+SCENES = (*_MASKED_SCENES, *MARKED_SCENES, "clips")
 _CLIP_INTERVAL_S, _EMPTY_INTERVAL_S = 0.5, 2.0
 _MAX_WIDTH = 1280
-_HOLSTEIN_SIZE = (960, 540)  # the set was squeezed from 16:9 into squares
-_HOLSTEIN_HOOVES = slice(16, 20)
+_LEAST_FEET = 3  # in view; where more are hidden, the marks are often guesses
 
 
 def read_mask(path: Path) -> Image:
@@ -28,28 +30,46 @@ def read_mask(path: Path) -> Image:
     return mask
 
 
-def real_pictures(datasets: Path, labels: Path) -> Iterator[Labelled]:
-    """Every still, and a few frames a second of each clip. Missing masks are made in `labels`."""
+def real_pictures(
+    datasets: Path, scenes: Collection[str], labels: Path, teacher: Models | None
+) -> Iterator[Labelled]:
+    """Every still, and a few frames a second of each clip.
+
+    A `teacher` makes the missing masks. With none, the labelling models make them in `labels`.
+    """
     if not (datasets / "stills").is_dir():
         raise InputError(f"{datasets}: no folder of stills")
-    for scene in STILL_SCENES:
-        for path in sorted((datasets / "stills" / scene).glob("*.jpg")):
-            bgr, given = read_still(path), path.with_suffix(".mask.png")
-            if scene == "holstein":
-                # Its own masks leave out the cows in the background, so all are made afresh.
-                bgr = cv2.resize(bgr, _HOLSTEIN_SIZE)
-                made = _labels_for(bgr, labels / "stills" / scene / f"{path.stem}.png")
-                yield Labelled(scene, bgr, made, _hooves(path.with_suffix(".txt")))
-            elif given.exists():
+    for scene in scenes:
+        if scene in MARKED_SCENES:
+            for cow in marked_cows(datasets, scene):
+                if cow.seen.sum() >= _LEAST_FEET:
+                    yield _marked_picture(cow, labels / "stills" / scene, teacher)
+        for given in sorted((datasets / "stills" / scene).glob("*.mask.png")):
+            if scene in _MASKED_SCENES:
+                bgr = read_still(given.with_suffix("").with_suffix(".jpg"))
                 yield Labelled(scene, bgr, read_mask(given))
     for path in sorted((datasets / "clips").rglob("*.mp4")):
-        if not path.stem.endswith("-small"):
+        if "clips" in scenes and not path.stem.endswith("-small"):
             kept = labels / path.relative_to(datasets).with_suffix("")
-            yield from video_pictures(path, "clips", kept, has_cows=path.parent.name != "no-cow")
+            has_cows = path.parent.name != "no-cow"
+            yield from video_pictures(path, "clips", kept, has_cows, teacher=teacher)
+
+
+def _marked_picture(cow: MarkedCow, labels: Path, teacher: Models | None) -> Labelled:
+    scene = cow.path.parent.name
+    if teacher:
+        return Labelled(scene, cow.bgr, self_labels(teacher, cow.bgr, cow), hooves_of(teacher, cow))
+    masks = _labels_for(cow.bgr, labels / f"{cow.path.stem}.png")
+    return Labelled(scene, cow.bgr, masks, cow.rough_hooves)
 
 
 def video_pictures(
-    path: Path, scene: str, labels: Path, has_cows: bool = True, most: int = 100
+    path: Path,
+    scene: str,
+    labels: Path,
+    has_cows: bool = True,
+    most: int = 100,
+    teacher: Models | None = None,
 ) -> Iterator[Labelled]:
     """Frames spread evenly over a video, and no more than `most`."""
     interval_s = _CLIP_INTERVAL_S if has_cows else _EMPTY_INTERVAL_S
@@ -59,7 +79,9 @@ def video_pictures(
             due_s = frame.time_s + interval_s
             bgr = frame.picture.bgr(frame.picture.size_within(_MAX_WIDTH))
             kept = labels / f"{frame.index:04d}.png"
-            masks = _labels_for(bgr, kept) if has_cows else np.zeros(bgr.shape[:2], np.uint8)
+            masks: Image = np.zeros(bgr.shape[:2], np.uint8)
+            if has_cows:
+                masks = self_labels(teacher, bgr) if teacher else _labels_for(bgr, kept)
             yield Labelled(scene, bgr, masks)
 
 
@@ -76,11 +98,3 @@ def _labeller() -> Callable[[Image], Image]:
 
     label: Callable[[Image], Image] = Labeller().label
     return label
-
-
-def _hooves(path: Path) -> Floats:
-    """The hooves that the set's authors marked as visible, in pixels."""
-    keypoints = np.loadtxt(path, ndmin=2)[:, 5:].reshape(-1, 20, 3)
-    hooves = keypoints[:, _HOLSTEIN_HOOVES].reshape(-1, 3)
-    visible: Floats = hooves[hooves[:, 2] > 0, :2] * _HOLSTEIN_SIZE
-    return visible

@@ -18,6 +18,8 @@ class Scene(StrEnum):
     RAILS = "rails"
     HOLSTEIN = "holstein"
     ASSORTED = "assorted"
+    RACE = "race"
+    YARD = "yard"
     CLIPS = "clips"
 
 
@@ -39,7 +41,10 @@ def train(
     models: Models = None,
     seed: Seed = 0,
 ) -> None:
-    """Build the models from the public data or, given videos, adapt them to a farm."""
+    """Build the models from the public data or, given videos, adapt them to a farm.
+
+    With --models and no videos, train those models' networks further on the public data.
+    """
     if not all(map(find_spec, ("onnx", "timm", "torch", "transformers"))):
         raise InputError("training needs the `train` extra: pip install '.[train]'")
     if videos and hold_out:
@@ -50,9 +55,12 @@ def train(
     if videos:
         _adapt(videos, labels, models, out, minutes, seed)
         return
-    from hoofwatch.training.bundle import train_models
+    from hoofwatch.training.bundle import fine_tune_models, train_models
 
-    manifest = train_models(datasets, labels, out, hold_out or (), minutes, seed)
+    if models:
+        manifest = fine_tune_models(datasets, models, out, hold_out or (), minutes, seed)
+    else:
+        manifest = train_models(datasets, labels, out, hold_out or (), minutes, seed)
     typer.echo(f"Wrote models {manifest.version} to {out}")
 
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from hoofwatch.arrays import Bools, Image
 from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import read_frames
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.table import Table
-from hoofwatch.evidence.maps import COW, MAP_SIZE, Crop, crop_around
-from hoofwatch.evidence.picture import Picture, resample
+from hoofwatch.evidence.maps import COW, Crop, crop_around
+from hoofwatch.evidence.picture import Picture
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Manifest, Models
 from hoofwatch.pipeline.tracker import Pipeline, find_passes
@@ -104,12 +102,10 @@ def match_of(
 
 
 def _map_mask(models: Models, picture: Picture, frame: TrackedFrame) -> Bools:
-    crop, way = crop_around(bounds_of(frame.points)), 1 if frame.direction == "right" else -1
-    logits = models.mapper(Crop(picture, crop, way))[COW]
-    zoom = MAP_SIZE[0] / (crop[2] - crop[0])
-    whole = (np.array([(0, 0), picture.size]) - crop[:2]) * zoom
-    unmirrored = np.ascontiguousarray(logits[:, ::way])
-    return resample(unmirrored, tuple(whole.ravel().tolist()), picture.size, -9) > 0
+    way = 1 if frame.direction == "right" else -1
+    crop = Crop(picture, crop_around(bounds_of(frame.points)), way)
+    mask: Bools = crop.over_picture(models.mapper(crop))[COW] > 0
+    return mask
 
 
 def _stills(folder: Path) -> Iterator[tuple[Image, Image]]:
