@@ -14,6 +14,7 @@ from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.view import View
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
+from hoofwatch.tracking.refine import Fit
 from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
@@ -25,12 +26,16 @@ _ASTRAY_BELOW = 0.85  # overlap with the finder's box, below which a poor fit is
 _WHOLE = 0.95  # the share of her box in view at which the finder's box and direction are trusted
 _TURNED = 0.9  # how sure the finder must be that she faces the other way
 _CLEAR_OF_OTHERS = 0.25  # a detection that overlaps another cow by more may be that cow
-_LEAST_PROPORTIONS = 1.35  # length over height; a side-on cow's is about 1.7
 _DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noise
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths; a muzzle may be out of view while her gait is judged
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
+# An oblique view, or a recorder that squeezes the picture, shortens her. Her crop is widened until
+# she has the usual proportions, since the mapper and the shape model know no others.
+_WIDENINGS = (0.75, 2.4)
+_BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-on cow
+_WIDENING_GAIN = 0.5  # the share of the error that her first frame corrects; later ones do less
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
 
@@ -85,13 +90,16 @@ class Follower:
         direction: Direction = "right" if seen.rightwards > 0.5 else "left"
         if direction != self.direction:
             self.direction, self._velocity, self._coat = direction, np.zeros(2), 0 * self._coat
-        self._fitter = Fitter(self._searcher, self._flipped(seen.box), self._rng)
-        self._cow = self._flipped(seen.box)
+        left, top, right, bottom = seen.box
+        shortness = _BOX_PROPORTIONS * (bottom - top) / (right - left)
+        self._widening = min(max(shortness, 1.0), _WIDENINGS[1])
+        self._cow = _scaled_across(seen.box, self._across)
+        self._fitter = Fitter(self._searcher, self._cow, self._rng)
         self._followed = 0
 
     @property
     def box(self) -> Box:
-        return self._flipped(self._cow)
+        return self._in_picture(self._cow)
 
     def is_well_fitted(self, time_s: float) -> bool:
         return self.seen_s == time_s and self.track.frames[-1].fault in (None, "out_of_frame")
@@ -148,19 +156,32 @@ class Follower:
         self.track.offer_view(
             replace(view, quality=view.quality / (1 + 2 * crowded)), moment.picture
         )
+        if fault in (None, "not_side_on"):
+            self._widen(found.fit)
         return agreement
+
+    def _widen(self, fit: Fit) -> None:
+        shortness = _proportions(fit.model.mean) / _proportions(fit.unplaced)
+        gain = _WIDENING_GAIN * max(3 / (2 + self._followed), 0.3)
+        wanted = float(np.clip(self._widening * shortness**gain, *_WIDENINGS))
+        self._move(np.array([(wanted / self._widening - 1) * fit.origin[0], 0]))
+        self._widening = wanted
 
     def _move(self, shift: Floats) -> None:
         self._fitter.move(shift)
         (left, top, right, bottom), (across, down) = self._cow, shift.tolist()
         self._cow = left + across, top + down, right + across, bottom + down
 
-    def _flipped(self, box: Box) -> Box:
-        """Between the picture's coordinates and the fitter's."""
-        return box if self.direction == "right" else (-box[2], box[1], -box[0], box[3])
+    @property
+    def _across(self) -> float:
+        """The factor that takes an x in the picture to the fitter's."""
+        return self._widening if self.direction == "right" else -self._widening
+
+    def _in_picture(self, box: Box) -> Box:
+        return _scaled_across(box, 1 / self._across)
 
     def _maps(self, moment: Moment, crop: Box) -> Maps:
-        box, way = self._flipped(crop), 1 if self.direction == "right" else -1
+        box, way = self._in_picture(crop), 1 if self.direction == "right" else -1
         cut = Crop(moment.picture, box, way)
         logits = self._mapper(cut)
         _blank_outside(logits[:, :, ::way], box, moment.picture)
@@ -168,7 +189,7 @@ class Follower:
         return Maps(cut.bgr, logits, np.ascontiguousarray(edges))
 
     def _in_frame(self, found: Found, picture: Picture) -> bool:
-        left, top, right, bottom = self._flipped(bounds_of(found.fit.shape[topology.JOINTS]))
+        left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape[topology.JOINTS]))
         beyond = max(-left, -top, right - picture.size[0], bottom - picture.size[1])
         return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale
 
@@ -176,13 +197,14 @@ class Follower:
         self, found: Found, maps: Maps, crop: Box, picture: Picture, agreement: float
     ) -> View:
         shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
-        torso = self._flipped(bounds_of(found.fit.shape[_TORSO]))
+        torso = self._in_picture(bounds_of(found.fit.shape[_TORSO]))
         quality = agreement * share_in_view(torso, picture.size) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 
     def _record(self, found: Found, moment: Moment, fault: Fault | None) -> None:
         points, keypoints = found.outline, found.fit.shape[topology.JOINTS]
+        points, keypoints = points / (self._widening, 1), keypoints / (self._widening, 1)
         if self.direction == "left":
             points, keypoints = points * (-1, 1), skeleton.mirrored(keypoints)
         tick, share = moment.tick, found.lame_share
@@ -191,24 +213,37 @@ class Follower:
         )
 
 
+def _scaled_across(box: Box, factor: float) -> Box:
+    left, right = sorted((box[0] * factor, box[2] * factor))
+    return left, box[1], right, box[3]
+
+
+def _proportions(shape: Floats) -> float:
+    """Rump to poll, over her height. Lowering her head or arching her back hardly changes it."""
+    joints = shape[topology.JOINTS]
+    withers = joints[skeleton.WITHERS]
+    neck = np.linalg.norm(joints[skeleton.POLL] - withers)
+    height = joints[skeleton.HOOVES, 1].mean() - joints[skeleton.WITHERS :, 1].mean()
+    return float((withers[0] - shape[topology.RUMP, 0].min() + neck) / height)
+
+
 def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:
-    zoom = MAP_SIZE[0] / (box[2] - box[0])
-    left, right = (max(0, round((x - box[0]) * zoom)) for x in (0, picture.size[0]))
-    top, bottom = (max(0, round((y - box[1]) * zoom)) for y in (0, picture.size[1]))
+    across, down = MAP_SIZE[0] / (box[2] - box[0]), MAP_SIZE[1] / (box[3] - box[1])
+    left, right = (max(0, round((x - box[0]) * across)) for x in (0, picture.size[0]))
+    top, bottom = (max(0, round((y - box[1]) * down)) for y in (0, picture.size[1]))
     logits[:, :top] = logits[:, bottom:] = logits[:, :, :left] = logits[:, :, right:] = 0
 
 
 def _fault(
     found: Found, maps: Maps, in_frame: bool, crowded: bool, agreement: float
 ) -> Fault | None:
-    left, top, right, bottom = bounds_of(found.fit.unplaced)
     if maps.bgr[40:120:4, 48:208:4].mean() < _DARKEST:
         return "too_dark"
     if crowded:
         return "occluded"
     if not in_frame:
         return "out_of_frame"
-    if agreement < _SIDE_ON_ABOVE or right - left < _LEAST_PROPORTIONS * (bottom - top):
+    if agreement < _SIDE_ON_ABOVE:
         return "not_side_on"
     return None
 
