@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from hoofwatch.evidence.moving_edges import MovingEdges
+from hoofwatch.evaluation.tracking.moving_edges import MovingEdges
 from hoofwatch.evidence.picture import Picture, resample
 from hoofwatch.simulation.scenery import draw_backdrop
 

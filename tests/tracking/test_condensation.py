@@ -24,7 +24,7 @@ def dynamics():
 def test_fitness_is_the_weighted_sum_of_the_maps_at_the_probes(probes, dynamics):
     rng = np.random.default_rng(0)
     genes, places, _ = c.scatter(20, np.array([120.0, 20.0, 110.0]), dynamics, rng)
-    evidence = rng.random((80, 128, 4), np.float32)
+    evidence = rng.random((80, 128, 3), np.float32)
     expected = np.empty((20, 3))
     for particle, group in np.ndindex(expected.shape):
         own, pose = slice(*probes.group_starts[group : group + 2]), genes[particle, c.FRONT + group]
@@ -61,6 +61,6 @@ def test_selection_gives_each_particle_its_share_to_within_one():
 def test_weights_stay_finite_when_nothing_fits(probes, dynamics, share):
     rng = np.random.default_rng(2)
     particles = c.scatter(100, np.array([1e5, 1e5, 100.0]), dynamics, rng)
-    hopeless = np.full((80, 128, 4), -1e4, np.float32)
+    hopeless = np.full((80, 128, 3), -1e4, np.float32)
     particles = c.step(particles, 0.08, dynamics, probes, hopeless, FRAME, share, rng)
     assert particles.weights.sum() == pytest.approx(1)

@@ -41,11 +41,11 @@ def test_an_edge_is_found_between_pixels_and_only_on_leaving_the_cow():
     assert exits[2] > 1e6
 
 
-def test_an_edge_of_colour_alone_is_cheap_and_a_moving_one_cheaper():
+def test_an_edge_of_colour_alone_is_cheap():
     colours = np.where(m.OFFSETS < 0, [[[60.0]], [[120]], [[180]]], [[[180.0]], [[120]], [[60]]])
-    still, moving = (m.edge_costs(colours, np.full(colours.shape[1:], v)) for v in (0.0, 1.0))
-    assert moving.min() < still.min() < 0.2
-    assert still[0, 0] == 1
+    costs = m.edge_costs(colours)
+    assert costs.min() < 0.2
+    assert costs[0, 0] == 1
 
 
 @pytest.mark.parametrize("coat", [[0, 0], [20, 230]])

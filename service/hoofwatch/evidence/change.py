@@ -1,10 +1,12 @@
 """A very cheap test of whether a picture differs from an earlier one."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from hoofwatch.arrays import Image
-from hoofwatch.evidence.picture import Picture
+from hoofwatch.evidence.picture import Box, Picture
 
 _COLUMNS, _ROWS = 96, 40
 
@@ -20,3 +22,12 @@ def changed_share(before: Image, after: Image, levels: int) -> float:
     if before.shape != after.shape:
         return 1.0
     return np.count_nonzero(cv2.absdiff(before, after) > levels) / after.size
+
+
+def without(seen: Image, boxes: Sequence[Box], picture: Picture) -> Image:
+    """A glance at a picture, with some boxes blacked out."""
+    rest, zoom = seen.copy(), np.divide(seen.shape[::-1], picture.size)
+    for box in boxes:
+        (left, top), (right, bottom) = np.maximum(np.reshape(box, (2, 2)) * zoom, 0).astype(int)
+        rest[top : bottom + 2, left : right + 2] = 0
+    return rest

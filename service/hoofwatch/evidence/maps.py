@@ -6,13 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from hoofwatch.arrays import Floats, Image
+from hoofwatch.arrays import Bools, Floats, Image
 from hoofwatch.evidence.picture import Box, Picture, resample
 
 CROP_SIZE = (256, 160)
 MAP_STRIDE = 2  # crop pixels for each pixel of a map
 MAP_SIZE = (CROP_SIZE[0] // MAP_STRIDE, CROP_SIZE[1] // MAP_STRIDE)
-COW, NEAR, HOOF, EDGE = range(4)
+COW, NEAR, HOOF = range(3)
 _MARGIN = 1.25  # a crop is this many times her length
 # Prototypes miss a real leg by about a pixel of the map, and the blur forgives that (thesis 7.1.1).
 _BLUR = 1.1
@@ -54,7 +54,7 @@ class Maps:
     # The network's log-odds (3, 80, 128) of: this cow, even behind a rail; near leg and not far
     # leg; hoof. Zero, which says nothing, outside the picture.
     logits: Floats
-    moving_edges: Floats  # (80, 128), from 0 to 1
+    hidden: Image | None = None  # (80, 128): over 127 where a rail or post hides her
 
     @cached_property
     def chances(self) -> Floats:
@@ -62,9 +62,15 @@ class Maps:
         return chances
 
     @cached_property
-    def for_particles(self) -> Image:
-        """(80, 128, 4), by COW, NEAR, HOOF and EDGE. The first two run from -1 to 1."""
+    def blurred(self) -> Image:
+        """(80, 128, 3), by COW, NEAR and HOOF. The first two run from -1 to 1."""
         cow, near, hoof = self.chances
         hoof = hoof * (self.logits[HOOF] != 0)
-        packed = cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof, self.moving_edges])
-        return cv2.GaussianBlur(packed, (5, 5), _BLUR)
+        return cv2.GaussianBlur(cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof]), (5, 5), _BLUR)
+
+    def hides(self, points: Floats) -> Bools:
+        """Whether a rail or post covers each of some points of the crop."""
+        if self.hidden is None:
+            return np.zeros(len(points), np.bool_)
+        x, y = np.clip(points / MAP_STRIDE, 0, np.subtract(MAP_SIZE, 1)).astype(int).T
+        return self.hidden[y, x] > 127

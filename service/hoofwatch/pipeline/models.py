@@ -10,7 +10,6 @@ import numpy as np
 
 from hoofwatch.errors import InputError
 from hoofwatch.evidence import network
-from hoofwatch.evidence.moving_edges import MovingEdges
 from hoofwatch.evidence.network import Detection, Finder, Mapper
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.scorer import Scorer
@@ -78,10 +77,8 @@ class Models:
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first cow does not stall a live camera."""
         picture = Picture.from_bgr(np.zeros((90, 160, 3), np.uint8))
-        edges = MovingEdges(picture)
-        edges.update(picture, [])
         follower = Follower(self.searcher, self.mapper, Detection((20, 10, 140, 80), 1, 1), 0, 0)
-        follower.follow(Moment(Tick(0, 0.0, 0.0), picture, edges), [])
+        follower.follow(Moment(Tick(0, 0.0, 0.0), picture), [])
         model, times_s = self.searcher.model, np.arange(60) / 15
         strides = np.sin(5 * times_s[:, None] + np.arange(len(model.modes)))
         self.scorer.score(Walk(times_s, 100 * model.shape(strides)[:, topology.JOINTS]))

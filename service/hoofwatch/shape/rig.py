@@ -91,8 +91,22 @@ def with_rigid_back(poses: Floats) -> Floats:
 
 def pose_shapes(poses: Floats, build: Build, stature: float = 1.0) -> Floats:
     """Shapes (frames, 119, 2) for poses (frames, 17, 2) in the body frame."""
-    legs = [_leg(poses, leg, build.leg_widths[leg // 2], stature) for leg in range(4)]
-    return np.concatenate([_body(poses, build.body, stature), *legs, poses], axis=1)
+    legs = pose_legs(poses, build.leg_widths, stature)
+    return np.concatenate([_body(poses, build.body, stature), legs, poses], axis=1)
+
+
+def pose_legs(poses: Floats, widths: Floats, stature: float) -> Floats:
+    """The landmarks (frames, 56, 2) of the four legs."""
+    return np.concatenate([_leg(poses, leg, widths[leg // 2], stature) for leg in range(4)], axis=1)
+
+
+def leg_widths_of(shapes: Floats) -> Floats:
+    """The usual `Build.leg_widths` of some shapes (frames, 119, 2)."""
+    edges = shapes[:, topology.BODY.stop : topology.LANDMARKS.stop].reshape(-1, 2, 2, 14, 2)
+    across = edges[..., : topology.STATIONS, :] - edges[..., : topology.STATIONS - 1 : -1, :]
+    whole = np.median(np.linalg.norm(across, axis=-1), axis=(0, 2))
+    widths: Floats = whole[:, None] * _SEED_WIDTHS / _SEED_WIDTHS.sum(axis=1, keepdims=True)
+    return widths
 
 
 def _body(poses: Floats, rest: Floats, stature: float) -> Floats:

@@ -6,7 +6,7 @@ on a hind one. A cow that faces right shows the camera her right legs.
 
 import numpy as np
 
-from hoofwatch.arrays import Floats
+from hoofwatch.arrays import Floats, Ints
 
 LEGS = ("LF", "RF", "LH", "RH")
 KEYPOINTS = (
@@ -23,6 +23,11 @@ def mirrored(keypoints: Floats) -> Floats:
     """Reflect about x = 0. Left and right trade names, so the near legs stay near."""
     reflected: Floats = keypoints[..., OTHER_SIDE, :] * np.array([-1.0, 1.0])
     return reflected
+
+
+def names_facing(direction: str) -> Ints:
+    """The order that rightly names keypoints found as if she faced right."""
+    return OTHER_SIDE if direction == "left" else np.arange(len(KEYPOINTS))
 
 
 def back_length(keypoints: Floats) -> Floats:

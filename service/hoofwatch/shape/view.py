@@ -15,3 +15,4 @@ class View:
     keypoints: Floats  # (17, 2)
     quality: float  # 0 to 1: how much of her is in view, and how well the outline fits
     direction: Literal["left", "right"] = "right"  # the way that she faces in the source
+    hidden: Image | None = None  # (height, width): 255 where a known rail or post hides her

@@ -95,7 +95,7 @@ def step(
 def fitness(genes: Ints, places: Floats, probes: Probes, evidence: Floats, frame: Floats) -> Floats:
     """Log-likelihoods (particles, 3) of front legs, rear legs and body."""
     right, bottom = np.float32(evidence.shape[1] - 1), np.float32(evidence.shape[0] - 1)
-    row_step, values, zero = np.int32(4 * evidence.shape[1]), evidence.ravel(), np.float32(0)
+    row_step, values, zero = np.int32(3 * evidence.shape[1]), evidence.ravel(), np.float32(0)
     for_build, for_pose, weights, channels, starts = probes
     cos, sin = frame[2] * np.cos(frame[3]), frame[2] * np.sin(frame[3])
     fits, cells = np.empty((len(genes), 3)), np.empty(len(channels), np.uint32)
@@ -113,7 +113,7 @@ def fitness(genes: Ints, places: Floats, probes: Probes, evidence: Floats, frame
                 y = for_build[build, 1, probe] + for_pose[pose, 1, probe]
                 column = np.int32(min(max(x0 + a * x - b * y, zero), right))
                 row = np.int32(min(max(y0 + b * x + a * y, zero), bottom))
-                cells[probe] = row * row_step + 4 * column + channels[probe]
+                cells[probe] = row * row_step + 3 * column + channels[probe]
             for probe in range(first, stop):
                 total += weights[pose, probe] * values[cells[probe]]
             fits[particle, group] = total

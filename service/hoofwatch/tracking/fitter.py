@@ -4,7 +4,7 @@ Its coordinates are the picture's pixels, with x negated for a cow who faces lef
 ever meets cows who face right.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +16,11 @@ from hoofwatch.gait.streams import GaitModels
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import BUILD, CARRIAGE, COMPONENTS, FRONT, MODES, REAR, ShapeModel
 from hoofwatch.shape.raster import bounds_of, mask_of
-from hoofwatch.tracking import condensation
+from hoofwatch.tracking import condensation, legs
+from hoofwatch.tracking.measurement import profiles
 from hoofwatch.tracking.probes import Probes, build_probes
 from hoofwatch.tracking.refine import (
+    LEG_JOINTS,
     LOG_SCALE,
     ORIGIN,
     TILT,
@@ -28,13 +30,21 @@ from hoofwatch.tracking.refine import (
     path_offsets,
     refine,
 )
+from hoofwatch.tracking.smoothing import smoothed_legs
+from hoofwatch.tracking.track import TrackedFrame
 
 _SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with none, a halt is lost
 # How far each round of refinement looks for an edge, in back lengths.
 _FOLLOWING_REACHES = (0.17, 0.08)
-_SETTLING_REACHES = (0.2, 0.2, 0.15, 0.12, 0.1, 0.08, 0.05)
+_ROUGH_REACHES, _SETTLING_REACHES = (0.2, 0.2, 0.15), (0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
-_LEG_FREEDOM = 1.5  # times the quantisation error
+_LEGS = slice(FRONT.start, REAR.stop)
+_LEG_FREEDOM = 0.8  # standard deviations, about the pose that her joints give
+_JOINT_ERROR = 0.02  # back lengths; less would twist the model's legs to reach a stray joint
+_GUESS_SPREAD = np.array([(0.25, 0.12)])  # back lengths from the particles' hooves to hers
+# The landmarks beside her nose, poll, withers, sacrum and mid-back, and how far to either side of
+# them the cow map is read, in back lengths.
+_CARRIAGE_LANDMARKS, _EDGE_BAND = [21, 16, 11, 1, 6], 0.06
 _CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
 _MEMORY_STEPS = 25  # her build is the mean of about this many fits: two seconds
 _STEPS_TO_KNOW_HER = 3  # fits, after which her build and size are held more firmly
@@ -52,6 +62,7 @@ class Searcher:
     resampled_share: float = 0.4  # 0 is plain condensation
     sampler: Callable[..., condensation.Particles] = condensation.step
     edge_finder: EdgeFinder = path_offsets
+    smoother: Callable[[Sequence[TrackedFrame], GaitModels], list[TrackedFrame]] = smoothed_legs
 
     def __post_init__(self) -> None:
         prototypes, gait = self.model.prototypes, self.gait
@@ -60,6 +71,10 @@ class Searcher:
         builds = self.probes.for_build.reshape(len(prototypes), -1)
         self._build_to_probes = np.linalg.lstsq(prototypes[:, BUILD], builds, rcond=0.05)[0]
         self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, _SURPRISE)
+        self.leg_poses = legs.leg_poses(gait)
+        moves = self.model.modes[_LEGS, LEG_JOINTS].reshape(_LEGS.stop - _LEGS.start, -1)
+        ridge = _JOINT_ERROR**2 * np.eye(len(moves))
+        self.joints_to_legs = np.linalg.solve(moves @ moves.T + ridge, moves)
 
     def probes_around(self, build: Floats) -> Probes:
         """With the build prototypes drawn in around one cow's own build, however unusual."""
@@ -73,6 +88,8 @@ class Found:
     outline: Floats  # (306, 2)
     agreement: float  # IoU of the model's shape with the cow map, within the picture
     lame_share: float  # of the particles' weight
+    candidates: legs.Candidates  # for her legs, in the fit's body frame
+    confidence: Floats  # (17,): how clearly the maps show each keypoint, from 0 to 1
 
 
 class Fitter:
@@ -99,7 +116,8 @@ class Fitter:
             self._particles = self._scatter()
             for _ in range(_SETTLING_STEPS):
                 self._step(maps, crop, 0.1)
-            attempts.append((self._refined(maps, crop, _SETTLING_REACHES), self._particles))
+            rough = self._refined(self._best_guess(), maps, crop, _ROUGH_REACHES).fit
+            attempts.append((self._refined(rough, maps, crop, _SETTLING_REACHES), self._particles))
         found, self._particles = max(attempts, key=lambda attempt: attempt[0].agreement)
         return found
 
@@ -112,7 +130,7 @@ class Fitter:
         expected = _drawn((self.fit.shape - crop[:2]) * zoom)
         self._particles.places[::2, :2] += _centre_shift(expected, maps.logits[COW]) / zoom
         self._step(maps, crop, elapsed_s)
-        return self._refined(maps, crop, _FOLLOWING_REACHES)
+        return self._refined(self._best_guess(), maps, crop, _FOLLOWING_REACHES)
 
     def accept(self, fit: Fit) -> None:
         """Learn her build and size from a fit that is trusted, and keep the particles around it."""
@@ -133,7 +151,7 @@ class Fitter:
             elapsed_s,
             self._searcher.dynamics,
             self._probes,
-            maps.for_particles,
+            maps.blurred,
             np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[TILT]]),
             self._searcher.resampled_share,
             self._rng,
@@ -151,7 +169,7 @@ class Fitter:
             coefficients[CARRIAGE] = (coefficients + 3 * self.fit.coefficients)[CARRIAGE] / 4
         return Fit(model, np.append(coefficients, [self._usual[TILT], np.log(scale), x, y]))
 
-    def _prior(self, guess: Fit, maps: Maps) -> Prior:
+    def _prior(self, guess: Fit, maps: Maps, joints: Floats) -> Prior:
         mean, spread = guess.state.copy(), np.empty_like(guess.state)
         mean[CARRIAGE], spread[CARRIAGE] = 0, _CARRIAGE_FREEDOM
         # A little freedom stays, so that a build learned from a bad start is unlearned.
@@ -159,8 +177,7 @@ class Fitter:
             0.9 * self._usual[BUILD],
             0.5 if self._steps > _STEPS_TO_KNOW_HER else 1.0,
         )
-        for legs in (FRONT, REAR):
-            spread[legs] = _LEG_FREEDOM * guess.model.quantisation_error[legs]
+        spread[_LEGS] = _LEG_FREEDOM
         spread[TILT], spread[LOG_SCALE] = (
             (0.02, 0.015) if self._steps > _STEPS_TO_KNOW_HER else (0.05, 0.1)
         )
@@ -170,21 +187,57 @@ class Fitter:
         ):
             spread[LOG_SCALE] = 0.002  # with one end out of view, nothing shows how long she is
         spread[ORIGIN] = 0.1 * guess.scale
-        return Prior(mean, spread)
+        return Prior(mean, spread, joints)
 
-    def _refined(self, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
-        zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
-        guess = self._best_guess().zoomed(zoom, -corner * zoom)
-        fit, outline = refine(
-            guess, self._prior(guess, maps), maps, reaches, self._searcher.edge_finder
+    def _on_her_legs(self, guess: Fit, found: legs.Candidates) -> tuple[Fit, Floats]:
+        """The guess moved onto the candidates that suit it best, and their `Prior.joints`."""
+        found = legs.Candidates(*(part[None] for part in found))
+        expected = guess.unplaced[LEG_JOINTS]
+        choices, _ = legs.choose(found, expected[None, ::3], _GUESS_SPREAD)
+        joints, clarity = legs.chosen_legs(found, choices[0])
+        joints, clarity = joints.reshape(-1, 2), np.repeat(clarity, 3)[:, None]
+        state, placing = guess.state.copy(), guess.placing
+        state[_LEGS] += (
+            self._searcher.joints_to_legs @ ((joints - expected) * (clarity > 0)).ravel()
         )
+        placed = joints @ placing[:, :2].T + placing[:, 2]
+        return Fit(guess.model, state), np.hstack([placed, clarity])
+
+    def _refined(self, guess: Fit, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
+        searcher = self._searcher
+        zoom, corner = CROP_SIZE[0] / (crop[2] - crop[0]), np.array(crop[:2])
+        guess = guess.zoomed(zoom, -corner * zoom)
+        placing = guess.placing
+        found = legs.find_candidates(
+            maps.chances, maps.blurred, placing / MAP_STRIDE, searcher.leg_poses
+        )
+        guess, joints = self._on_her_legs(guess, found)
+        prior = self._prior(guess, maps, joints)
+        fit, outline = refine(guess, prior, maps, reaches, searcher.edge_finder)
         genes, _, weights = self._particles
         return Found(
             fit.zoomed(1 / zoom, corner),
             outline / zoom + corner,
             _agreement(_drawn(fit.shape / MAP_STRIDE), maps.logits[COW]),
             float(weights[genes[:, condensation.GAIT] == condensation.LAME].sum()),
+            found._replace(
+                joints=fit.in_body_frame(found.joints @ placing[:, :2].T + placing[:, 2])
+            ),
+            np.append(joints[:, 2], _carriage_clarity(fit, maps)),
         )
+
+
+def _carriage_clarity(fit: Fit, maps: Maps) -> Floats:
+    """How sharply the cow map ends beside each keypoint of her head and back."""
+    landmarks = fit.shape[topology.LANDMARKS]
+    points, normals = (
+        landmarks[_CARRIAGE_LANDMARKS],
+        topology.normals_of(landmarks)[_CARRIAGE_LANDMARKS],
+    )
+    band = _EDGE_BAND * fit.scale * np.array([-1.0, 1.0])
+    inside, outside = profiles(maps.chances[COW], MAP_STRIDE, points, normals, band).T
+    clarity: Floats = np.maximum(inside - outside, 0) * (1 - 0.5 * maps.hides(points))
+    return clarity
 
 
 @kernel

@@ -1,25 +1,27 @@
 """Follows one cow from frame to frame, and judges whether each fit is really her."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Crop, Maps, crop_around
-from hoofwatch.evidence.moving_edges import MovingEdges
 from hoofwatch.evidence.network import Detection, Mapper, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.view import View
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
+from hoofwatch.tracking.rails import Rails
 from hoofwatch.tracking.refine import Fit
-from hoofwatch.tracking.track import Direction, Fault, Tick, Track, TrackedFrame
+from hoofwatch.tracking.track import Direction, Fault, LegSearch, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
 _LOST_BELOW = 0.55  # agreement; higher loses a cow who turns, lower follows what is not her
-_SIDE_ON_ABOVE = 0.8  # agreement; the shape model fits no other view so well
+# The agreement of a side-on cow. A widened rear view fits fairly well, so widening asks for more.
+_SIDE_ON_WIDENINGS, _SIDE_ON_ABOVE = (1.25, 1.45), (0.8, 0.9)
 # The better that a cow's shape has fitted, the less sure the finder need be that she is one.
 _COW_SHAPED, _CONFIDENCE_NEEDED = (0.8, 0.9), (0.92, 0.6)
 _ASTRAY_BELOW = 0.85  # overlap with the finder's box, below which a poor fit is begun again
@@ -30,12 +32,14 @@ _DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noi
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths; a muzzle may be out of view while her gait is judged
+_CUT_OFF_STEPS = 2
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 # An oblique view, or a recorder that squeezes the picture, shortens her. Her crop is widened until
 # she has the usual proportions, since the mapper and the shape model know no others.
 _WIDENINGS = (0.75, 2.4)
 _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-on cow
 _WIDENING_GAIN = 0.5  # the share of the error that her first frame corrects; later ones do less
+_NEW_LOOK = 0.12  # back lengths that she must move to show the rails against another part of her
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
 
@@ -45,7 +49,7 @@ class Moment:
 
     tick: Tick
     picture: Picture
-    edges: MovingEdges | None
+    rails: Rails | None = None
 
 
 class Follower:
@@ -57,16 +61,16 @@ class Follower:
         self.track = Track(at_s)
         self._detections = np.array([seen.confidence])
         self.seen_s = self._moved_s = at_s
-        self._best_agreement = 0.0
+        self._best_agreement, self._shown_at = 0.0, np.inf
         self._coat: Floats = np.zeros(_COAT_CELLS[::-1], np.float32)
         self.direction: Direction = "right"
         self._velocity = np.zeros(2)
         self._restart(seen)
 
-    def claim_on(self, seen: Detection, moment: Moment) -> float:
+    def claim_on(self, seen: Detection) -> float:
         """How likely a detection is to be her. Lost in a turn, she is far shorter than she was."""
         within = shared_area(seen.box, self.box) / area(seen.box)
-        return max(overlap(seen.box, self.box), 0.9 * within * (self.seen_s < moment.tick.time_s))
+        return max(overlap(seen.box, self.box), 0.9 * within * self.is_lost)
 
     def sighted(self, seen: Detection, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""
@@ -77,7 +81,7 @@ class Follower:
         turned = alone and whole and abs(seen.rightwards - rightwards) > _TURNED
         astray = alone and whole and overlap(seen.box, self.box) < _ASTRAY_BELOW
         astray &= self.track.frames[-1].fault == "not_side_on"
-        lost = self.seen_s < moment.tick.time_s
+        lost = self.is_lost
         if (
             turned
             or astray
@@ -101,19 +105,26 @@ class Follower:
     def box(self) -> Box:
         return self._in_picture(self._cow)
 
-    def is_well_fitted(self, time_s: float) -> bool:
-        return self.seen_s == time_s and self.track.frames[-1].fault in (None, "out_of_frame")
+    @property
+    def is_lost(self) -> bool:
+        return self.seen_s < self._moved_s
+
+    def is_well_fitted(self) -> bool:
+        return not self.is_lost and self.track.frames[-1].fault in (None, "out_of_frame")
 
     def is_a_cow(self, times_seen: int) -> bool:
         """A person can stir the finder a little. Only a cow makes it sure, or has a cow's shape."""
         needed = np.interp(self._best_agreement, _COW_SHAPED, _CONFIDENCE_NEEDED)
         return int((self._detections > needed).sum()) >= times_seen
 
-    def is_leaving(self, picture: Picture) -> bool:
-        """She is partly out of the picture and heading further out, so her gait is over."""
-        left, _, right, _ = self.box
-        beyond = right - picture.size[0] if self.direction == "right" else -left
-        return beyond > 0 and self._followed > 1 and self.track.frames[-1].fault == "out_of_frame"
+    def is_due(self, before: int, step: int) -> bool:
+        """Whether to fit her, as the lane's clock moves from one step to another.
+
+        While part of her is out of the picture her gait is not judged, and few fits will hold her.
+        """
+        cut_off = self._followed > 2 and self.track.frames[-1].fault == "out_of_frame"
+        steps = _CUT_OFF_STEPS if cut_off and not self.is_lost else 1
+        return step // steps > before // steps
 
     def follow(self, moment: Moment, others: list[Box]) -> float:
         """Fit this frame, and add it to the track unless she is lost. Returns the agreement."""
@@ -149,16 +160,38 @@ class Follower:
         self._cow, self.seen_s = bounds_of(found.fit.shape), time_s
         self._followed += 1
         self._best_agreement = max(self._best_agreement, agreement)
-        fault = _fault(found, maps, self._in_frame(found, moment.picture), crowded, agreement)
+        fault = _fault(
+            maps, self._in_frame(found, moment.picture), crowded, self._is_side_on(found)
+        )
         self._record(found, moment, fault)
         if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":
             self._coat += (0.4 if self._coat.any() else 1) * (_coat_cells(view) - self._coat)
-        self.track.offer_view(
-            replace(view, quality=view.quality / (1 + 2 * crowded)), moment.picture
-        )
+        view = replace(view, quality=view.quality / (1 + 2 * crowded))
+        self.track.offer_view(view, self._in_picture(crop), moment.picture)
+        if moment.rails and fault in (None, "out_of_frame"):
+            self._show_rails(moment.rails, moment.picture, found.fit)
         if fault in (None, "not_side_on"):
             self._widen(found.fit)
         return agreement
+
+    def finish(self, rails: Rails | None) -> Track:
+        """Her track, with her legs smoothed over each stretch in which she faced one way."""
+        track = self.track
+        stretches = [list(run) for _, run in groupby(track.frames, lambda frame: frame.direction)]
+        track.frames.clear()
+        for frames in stretches:
+            track.frames.extend(self._searcher.smoother(frames, self._searcher.gait))
+        if rails:
+            rails.learn(self._fitter.fit.scale)
+            for number, (time_s, view, box) in enumerate(track.views):
+                hidden = rails.within(box, 1 if view.direction == "right" else -1, CROP_SIZE)
+                track.views[number] = time_s, replace(view, hidden=hidden), box
+        return track
+
+    def _show_rails(self, rails: Rails, picture: Picture, fit: Fit) -> None:
+        if abs(fit.origin[0] - self._shown_at) > _NEW_LOOK * fit.scale:
+            self._shown_at = fit.origin[0]
+            rails.look(picture, fit.shape[topology.BODY] / (self._across, 1))
 
     def _widen(self, fit: Fit) -> None:
         shortness = _proportions(fit.model.mean) / _proportions(fit.unplaced)
@@ -185,8 +218,10 @@ class Follower:
         cut = Crop(moment.picture, box, way)
         logits = self._mapper(cut)
         _blank_outside(logits[:, :, ::way], box, moment.picture)
-        edges = moment.edges.within(box, MAP_SIZE)[:, ::way] if moment.edges else 0 * logits[0]
-        return Maps(cut.bgr, logits, np.ascontiguousarray(edges))
+        return Maps(cut.bgr, logits, moment.rails and moment.rails.within(box, way, MAP_SIZE))
+
+    def _is_side_on(self, found: Found) -> bool:
+        return bool(found.agreement > np.interp(self._widening, _SIDE_ON_WIDENINGS, _SIDE_ON_ABOVE))
 
     def _in_frame(self, found: Found, picture: Picture) -> bool:
         left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape[topology.JOINTS]))
@@ -203,13 +238,23 @@ class Follower:
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 
     def _record(self, found: Found, moment: Moment, fault: Fault | None) -> None:
-        points, keypoints = found.outline, found.fit.shape[topology.JOINTS]
-        points, keypoints = points / (self._widening, 1), keypoints / (self._widening, 1)
-        if self.direction == "left":
-            points, keypoints = points * (-1, 1), skeleton.mirrored(keypoints)
-        tick, share = moment.tick, found.lame_share
+        fit, across, tick = found.fit, (self._across, 1), moment.tick
+        names = skeleton.names_facing(self.direction)
+        if self.track.frames and self.track.frames[-1].time_s >= tick.time_s:
+            self.track.frames.pop()  # a fresh search has just replaced this frame's fit
         self.track.frames.append(
-            TrackedFrame(tick.index, tick.time_s, points, keypoints, self.direction, fault, share)
+            TrackedFrame(
+                tick.index,
+                tick.time_s,
+                found.outline / across,
+                fit.shape[topology.JOINTS][names] / across,
+                self.direction,
+                fault,
+                found.lame_share,
+                found.agreement,
+                found.confidence[names],
+                search=LegSearch(found.candidates, fit.unplaced, (fit.placing.T / across).T),
+            )
         )
 
 
@@ -234,16 +279,14 @@ def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:
     logits[:, :top] = logits[:, bottom:] = logits[:, :, :left] = logits[:, :, right:] = 0
 
 
-def _fault(
-    found: Found, maps: Maps, in_frame: bool, crowded: bool, agreement: float
-) -> Fault | None:
+def _fault(maps: Maps, in_frame: bool, crowded: bool, side_on: bool) -> Fault | None:
     if maps.bgr[40:120:4, 48:208:4].mean() < _DARKEST:
         return "too_dark"
     if crowded:
         return "occluded"
     if not in_frame:
         return "out_of_frame"
-    if agreement < _SIDE_ON_ABOVE:
+    if not side_on:
         return "not_side_on"
     return None
 

@@ -1,8 +1,8 @@
 """Tracks every cow in a lane: starts, steps and ends one follower for each.
 
-Work is rationed by the clock and not by frame count. An empty, still lane costs a glance at each
-frame. Otherwise the finder runs a few times a second, and each cow is fitted 12.5 times a second,
-which is about 15 samples a stride. One who is leaving the picture needs half of that.
+Work is rationed by a clock of 12.5 steps a second, so it depends neither on the frame rate nor on
+what came before a cow. An empty, still lane costs a glance at each frame. Otherwise the finder runs
+a few times a second, and each cow is fitted at every step, which is about 15 times a stride.
 """
 
 from collections.abc import Sequence
@@ -10,25 +10,29 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from hoofwatch.evidence.change import changed_share, glance
-from hoofwatch.evidence.moving_edges import MovingEdges
+from hoofwatch.evidence.change import changed_share, glance, without
+from hoofwatch.evidence.maps import crop_around
 from hoofwatch.evidence.network import Detection, Finder, Mapper, area, overlap, share_in_view
 from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
+from hoofwatch.tracking.rails import Rails
 from hoofwatch.tracking.track import Tick, Track
 
 Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
 _STEP_S = 0.08  # between fits, which take most of the time; longer blurs a swinging hoof
-_REPEAT_STEP_S = 0.25  # between fits while the picture does not change
 _SLACK_S = 0.01  # a timestamp may be rounded down
+_REPEAT_STEPS = 3  # between fits while the picture does not change
 # Between runs of the finder: usually, while every cow is well fitted, and in a still, empty lane.
-_FIND_S, _CALM_FIND_S, _IDLE_FIND_S = 0.38, 1.5, 5.0
+_FIND_STEPS, _CALM_FIND_STEPS, _IDLE_FIND_STEPS = 5, 20, 65
+# Grey levels by which a glance's pixels must change, and the share that must, for a picture to be
+# new and for something to have stirred.
+_NEW_LEVELS, _NEW_SHARE, _STIR_LEVELS, _STIR_SHARE = 8, 0.001, 14, 0.004
 # How long a lost cow is waited for, in the open and behind another. Longer may join two cows.
 _PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
-_SURE, _SURE_WITH_MOTION = 0.55, 0.4  # the finder's confidence that starts a track
+_SURE = 0.5  # the finder's confidence that starts a track
 # Shares of her box in view. With less, her size and direction are guesses.
 _STARTS_IN_VIEW, _ENDS_IN_VIEW, _STILL_IN_VIEW = 0.7, 0.5, 0.25
 _UNSURE_AGREEMENT = 0.8  # what a still's fit must reach where the finder is unsure of her
@@ -54,29 +58,22 @@ class LaneTracker:
         self._region = np.array(region, np.float32) if region else None
         self.followers: list[Follower] = []
         self._size = (0, 0)
-        self._edges: MovingEdges | None = None
-        self._stepped_s = self._found_s = self._shows_s = -np.inf
-        self._last_glance = self._found_glance = np.zeros((0, 0), np.uint8)
+        self._rails: Rails | None = None
+        self._fitted_step = self._found_step = 0
+        self._shows_s = 0.0
+        self._last_glance = self._found_glance = self._stirred_glance = np.zeros((0, 0), np.uint8)
 
     def update(self, index: int, time_s: float, picture: Picture) -> list[Track]:
         """Take the next frame, and return the tracks that have ended."""
-        ended = self._start_over(picture) if picture.size != self._size else []
+        step = int((time_s + _SLACK_S) // _STEP_S)
+        ended = self._start_over(picture, step) if picture.size != self._size else []
         seen, before = glance(picture), self._last_glance
         self._last_glance = seen
-        repeats = bool(self.followers) and changed_share(before, seen, 8) < 0.001
+        repeats = bool(self.followers) and changed_share(before, seen, _NEW_LEVELS) < _NEW_SHARE
         self._shows_s = self._shows_s if repeats else time_s
-        moment = Moment(Tick(index, time_s, self._shows_s), picture, self._edges)
-        if self.followers:
-            leaving = all(follower.is_leaving(picture) for follower in self.followers)
-            step_s = _REPEAT_STEP_S if repeats else _STEP_S * (1 + leaving)
-            # On a fixed grid, so that the rate of fits does not depend on the frame rate.
-            due = (time_s + _SLACK_S) // step_s > (self._stepped_s + _SLACK_S) // step_s
-        else:
-            waited_s = time_s - self._found_s
-            stirred = waited_s >= _FIND_S and changed_share(self._found_glance, seen, 14) > 0.004
-            due = stirred or waited_s >= _IDLE_FIND_S
-        if due:
-            ended += self._step(moment)
+        moment = Moment(Tick(index, time_s, self._shows_s), picture, self._rails)
+        if step >= self._fitted_step + (_REPEAT_STEPS if repeats else 1):
+            ended += self._step(moment, step)
         for follower in self.followers:
             follower.track.ticks.append(moment.tick)
         return ended
@@ -86,7 +83,7 @@ class LaneTracker:
 
     def in_still(self, picture: Picture) -> list[Track]:
         """One track of one frame for each cow in a photograph, largest first."""
-        moment = Moment(Tick(0, 0.0, 0.0), picture, None)
+        moment = Moment(Tick(0, 0.0, 0.0), picture)
         tracks: list[Follower] = []
         detections = self._finder(picture)
         for seen in self._worth_following(detections, picture, _STILL_IN_VIEW):
@@ -103,32 +100,37 @@ class LaneTracker:
             ):
                 best.track.ticks.append(moment.tick)
                 tracks.append(best)
-        return [follower.track for follower in sorted(tracks, key=lambda each: -area(each.box))]
+        return [each.finish(None) for each in sorted(tracks, key=lambda each: -area(each.box))]
 
-    def _start_over(self, picture: Picture) -> list[Track]:
-        self._size, self._found_s = picture.size, -np.inf
-        self._edges = MovingEdges(picture)
-        return self.finish()
+    def _start_over(self, picture: Picture, step: int) -> list[Track]:
+        ended = self.finish()
+        self._size, self._rails = picture.size, Rails(picture)
+        self._fitted_step = self._found_step = step - _IDLE_FIND_STEPS
+        return ended
 
-    def _step(self, moment: Moment) -> list[Track]:
-        self._stepped_s = time_s = moment.tick.time_s
-        if self._edges:
-            self._edges.update(moment.picture, [follower.box for follower in self.followers])
+    def _step(self, moment: Moment, step: int) -> list[Track]:
+        before, self._fitted_step = self._fitted_step, step
         for follower in self.followers:
-            follower.follow(moment, self._boxes_beside(follower))
-        waited_s = time_s - self._found_s
-        if waited_s >= _CALM_FIND_S or (waited_s >= _FIND_S and not self._calm(time_s)):
-            self._found_s, self._found_glance = time_s, self._last_glance
+            if follower.is_due(before, step):
+                follower.follow(moment, self._boxes_beside(follower))
+        if step // _FIND_STEPS > before // _FIND_STEPS and self._needs_finder(moment, step):
+            self._found_step, self._found_glance = step, self._last_glance
             self._take_detections(moment)
+        self._stirred_glance = self._last_glance
         return self._end([each for each in self.followers if self._has_gone(each, moment)])
 
-    def _calm(self, time_s: float) -> bool:
-        """Every cow is well fitted, and nothing else is moving: the finder has nothing to add."""
-        held = [
-            each.is_well_fitted(time_s) and each.is_a_cow(_LEAST_DETECTIONS)
-            for each in self.followers
-        ]
-        return any(held) and all(held) and self._edges is not None and not self._edges.unexplained()
+    def _needs_finder(self, moment: Moment, step: int) -> bool:
+        """It has nothing to add while every cow is well fitted and nothing else has stirred."""
+        longest = _CALM_FIND_STEPS if self.followers else _IDLE_FIND_STEPS
+        if step // longest > self._found_step // longest or not all(
+            each.is_well_fitted() and each.is_a_cow(_LEAST_DETECTIONS) for each in self.followers
+        ):
+            return True
+        # The crop's margin takes in her tail, her shadow and where she has just been.
+        cows = [crop_around(each.box) for each in self.followers]
+        before = self._stirred_glance if self.followers else self._found_glance
+        before, now = (without(seen, cows, moment.picture) for seen in (before, self._last_glance))
+        return changed_share(before, now, _STIR_LEVELS) > _STIR_SHARE
 
     def _boxes_beside(self, follower: Follower) -> list[Box]:
         return [other.box for other in self.followers if other is not follower]
@@ -137,7 +139,7 @@ class LaneTracker:
         detections = self._finder(moment.picture)
         unclaimed = list(detections)
         for follower in sorted(self.followers, key=lambda each: -each.seen_s):
-            claims = [follower.claim_on(seen, moment) for seen in unclaimed]
+            claims = [follower.claim_on(seen) for seen in unclaimed]
             if max(claims, default=0) < _LEAST_CLAIM:
                 continue
             seen = unclaimed[int(np.argmax(claims))]
@@ -157,8 +159,6 @@ class LaneTracker:
     def _worth_following(
         self, detections: list[Detection], picture: Picture, in_view: float
     ) -> list[Detection]:
-        unsure = any(_SURE_WITH_MOTION < seen.confidence < _SURE for seen in detections)
-        moving = self._edges.boxes() if self._edges and unsure else []
         return sorted(
             (
                 seen
@@ -166,7 +166,7 @@ class LaneTracker:
                 if seen.box[2] - seen.box[0] >= _LEAST_LENGTH
                 and share_in_view(seen.box, picture.size) >= in_view
                 and self._in_region(seen.box, picture)
-                and (seen.confidence >= _SURE or _excused(seen, picture, moving))
+                and (seen.confidence >= _SURE or _is_cut_off(seen, picture))
             ),
             key=lambda seen: -area(seen.box),
         )[:MAX_COWS]
@@ -189,14 +189,12 @@ class LaneTracker:
     def _end(self, gone: list[Follower]) -> list[Track]:
         self.followers = [follower for follower in self.followers if follower not in gone]
         return [
-            follower.track
+            follower.finish(self._rails)
             for follower in gone
             if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_DETECTIONS)
         ]
 
 
-def _excused(seen: Detection, picture: Picture, moving: list[Box]) -> bool:
-    """The finder is less sure of a cow who is half out of view; and motion may back it up."""
-    return share_in_view(seen.box, picture.size) < _STARTS_IN_VIEW or (
-        seen.confidence > _SURE_WITH_MOTION and any(overlap(seen.box, box) > 0.6 for box in moving)
-    )
+def _is_cut_off(seen: Detection, picture: Picture) -> bool:
+    """The finder is less sure of a cow who is half out of view."""
+    return share_in_view(seen.box, picture.size) < _STARTS_IN_VIEW

@@ -81,8 +81,8 @@ def colour_profiles(bgr: Image, points: Floats, normals: Floats) -> Floats:
 
 
 @kernel
-def edge_costs(colours: Floats, motion: Floats) -> Floats:
-    """Equations 2 and 3: low on a gradient, and lower still on one that moves.
+def edge_costs(colours: Floats) -> Floats:
+    """Equation 2: low on a gradient.
 
     Colour is the direction of the RGB vector. Its change is weighted by brightness, because in the
     dark that direction is noise.
@@ -100,7 +100,7 @@ def edge_costs(colours: Floats, motion: Floats) -> Floats:
                 first, second = colours[channel, point, before], colours[channel, point, after]
                 turn += abs((first + 1) / inner - (second + 1) / outer)
             gradient = (abs(outer - inner) + _COLOUR_GAIN * turn * min(inner, outer)) / 3
-            costs[point, row] = 1 / (1 + gradient * (1 + motion[point, row]) / _GRADIENT_UNIT)
+            costs[point, row] = 1 / (1 + gradient / _GRADIENT_UNIT)
     return costs
 
 

@@ -1,9 +1,9 @@
 """Where a particle looks at the evidence, and what it hopes to find there.
 
-A particle's log-likelihood is a weighted sum of map values at about 150 probes: the thesis's edge
-fitness (7.1.3) on the outline, and the cow map just inside and outside it. The probes fall into
-three groups, for front legs, rear legs and body. A group depends on the build and on one other
-prototype, so every position can be looked up in a small table.
+A particle's log-likelihood is a weighted sum of map values at about 100 probes: the cow map just
+inside and outside her body, and every map along her legs. It takes the place of the thesis's edge
+fitness (7.1.3). The probes fall into three groups, for front legs, rear legs and body. A group
+depends on the build and on one other prototype, so a small table holds every position.
 """
 
 from collections.abc import Callable
@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hoofwatch.arrays import Floats, Ints
-from hoofwatch.evidence.maps import COW, EDGE, HOOF, NEAR
+from hoofwatch.evidence.maps import COW, HOOF, NEAR
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import BUILD, CARRIAGE, FRONT, REAR, ShapeModel
 
 # Nats for one probe that finds all it hopes for. Neighbouring probes are far from independent, so
 # these are tempered well below what independence would give.
-_BODY_WEIGHT, _LEG_WEIGHT, _NEAR_WEIGHT, _HOOF_WEIGHT, _EDGE_WEIGHT = 0.3, 0.55, 0.25, 1.5, 0.08
+_BODY_WEIGHT, _LEG_WEIGHT, _NEAR_WEIGHT, _HOOF_WEIGHT = 0.3, 0.55, 0.25, 1.5
 _BODY_BAND = 0.04  # back lengths from the outline to a probe inside or outside it
 _LEG_WIDTH = 0.08
 _FREE_BODY = np.r_[0:30:2, 33, 34, 41:46:2]  # landmarks that legs seldom cover
@@ -69,10 +69,9 @@ def _joined(tables: list[Floats]) -> Floats:
 def _body_probes(shape: Floats) -> tuple[Floats, Floats]:
     on = shape[_FREE_BODY]
     outwards = _BODY_BAND * topology.normals_of(shape[topology.LANDMARKS])[_FREE_BODY]
-    weights = np.zeros((3, len(on), 4))
+    weights = np.zeros((2, len(on), 3))
     weights[0, :, COW], weights[1, :, COW] = _BODY_WEIGHT, -_BODY_WEIGHT
-    weights[2, :, EDGE] = _EDGE_WEIGHT
-    return np.concatenate([on - outwards, on + outwards, on]), weights.reshape(-1, 4)
+    return np.concatenate([on - outwards, on + outwards]), weights.reshape(-1, 3)
 
 
 def _leg_probes(shape: Floats, far: int, near: int) -> tuple[Floats, Floats]:
@@ -82,10 +81,8 @@ def _leg_probes(shape: Floats, far: int, near: int) -> tuple[Floats, Floats]:
     # Where one leg hides the other, the pixels are explained once and not twice. Otherwise both
     # legs would settle on whichever is clearer.
     apart = np.minimum(np.linalg.norm(bones[0] - bones[1], axis=-1) / _LEG_WIDTH, 1)
-    on_bones = np.zeros((*bones.shape[:2], 4))
+    on_bones = np.zeros((*bones.shape[:2], 3))
     on_bones[..., COW] = _LEG_WEIGHT * (1 + apart) / 2
     on_bones[..., NEAR] = _NEAR_WEIGHT * apart * np.array([[-1], [1]])
     on_bones[:, -1, HOOF] = _HOOF_WEIGHT * (1 + apart[-1]) / 2
-    edges = np.concatenate([front[:, ::2], rear[:, 1::2]]).reshape(-1, 2)
-    on_edges = np.tile(_EDGE_WEIGHT * np.eye(4)[EDGE], (len(edges), 1))
-    return np.vstack([bones.reshape(-1, 2), edges]), np.vstack([on_bones.reshape(-1, 4), on_edges])
+    return bones.reshape(-1, 2), on_bones.reshape(-1, 3)

@@ -12,22 +12,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats, kernel
-from hoofwatch.evidence.maps import COW, HOOF, MAP_STRIDE, Maps
+from hoofwatch.evidence.maps import COW, MAP_STRIDE, Maps
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import MODES, ShapeModel
-from hoofwatch.shape.skeleton import HOOVES, KNEES
+from hoofwatch.shape.skeleton import REAR_LEGS
 from hoofwatch.tracking import measurement
 
 TILT, LOG_SCALE, ORIGIN = MODES, MODES + 1, slice(MODES + 2, MODES + 4)
 
-# In back lengths. An error is how far a found edge or hoof may be off: a smaller one pulls harder.
+# In back lengths. An error is how far a found edge or joint may be off: a smaller one pulls harder.
 _EDGE_ERROR = np.full(topology.LANDMARKS.stop, 0.014)
 _EDGE_ERROR[topology.BACK] = 0.005
 _EDGE_ERROR[topology.HEAD] = _EDGE_ERROR[topology.UDDER] = 0.022
-_HOOF_ERROR, _HOOF_REACH = 0.02, 0.11  # a longer reach would take another leg's hoof
-_LEG_REACH = 0.3  # the most that a leg may be drawn too short and still be mended
+_JOINT_ERROR = np.tile([0.02, 0.03, 0.04], 4)  # of hoof, ankle and knee
 _HIDING_MARGIN = 0.012  # this near to another part, an edge cannot be told from that part's
-_HOOF_POINTS, _KNEE_POINTS = topology.JOINTS.start + HOOVES, topology.JOINTS.start + KNEES
+LEG_JOINTS = slice(topology.JOINTS.start, topology.JOINTS.start + REAR_LEGS.stop)
+_FIRST_JOINT = LEG_JOINTS.start
 _NEAREST_LANDMARK = np.roll(np.repeat(np.arange(topology.LANDMARKS.stop), topology.DENSITY), -1)
 _COAT_WEIGHT = 0.1  # against the cow map's 0.9
 _STRAY_COSTS = 0.004 * measurement.OFFSETS**2  # keeps a path near the fit where edges are weak
@@ -49,6 +49,12 @@ class Fit:
         state[LOG_SCALE] += math.log(zoom)
         return Fit(self.model, state)
 
+    @property
+    def placing(self) -> Floats:
+        """(2, 3): the affine map from the body frame to the picture."""
+        cos, sin = self.scale * math.cos(self.state[TILT]), self.scale * math.sin(self.state[TILT])
+        return np.array([[cos, -sin, self.origin[0]], [sin, cos, self.origin[1]]])
+
     def in_body_frame(self, points: Floats) -> Floats:
         cos, sin = math.cos(self.state[TILT]), math.sin(self.state[TILT])
         upright: Floats = (points - self.origin) @ np.array([[cos, -sin], [sin, cos]])
@@ -57,10 +63,11 @@ class Fit:
 
 @dataclass(frozen=True)
 class Prior:
-    """A Gaussian over a fit's state."""
+    """A Gaussian over a fit's state, and where her legs were found."""
 
     mean: Floats
     spread: Floats
+    joints: Floats  # (12, 3): x, y, and how clear it is from 0 to 1
 
 
 # From a fit, its outline, the outline's normals and the maps, to an offset along each normal.
@@ -76,14 +83,15 @@ def refine(
         normals = topology.normals_of(landmarks)
         exits = measurement.nearest_exits(maps.logits[COW], landmarks, normals, reach * fit.scale)
         exits[topology.hidden_landmarks(landmarks, _HIDING_MARGIN * fit.scale)] = 1e9
-        fit = _moved(fit, prior, maps, normals, exits, reach)
+        exits[maps.hides(landmarks + exits[:, None] * normals)] = 1e9
+        fit = _moved(fit, prior, normals, exits, reach)
     outline = topology.outline_of(fit.shape)
     normals = topology.normals_of(outline)
     offsets = edge_finder(fit, outline, normals, maps)
     outline = outline + normals * np.where(offsets < 1e9, offsets, 0)[:, None]
     every = slice(None, None, topology.DENSITY)
     normals = np.ascontiguousarray(normals[every])
-    return _moved(fit, prior, maps, normals, offsets[every].copy(), 0.05), outline
+    return _moved(fit, prior, normals, offsets[every].copy(), 0.05), outline
 
 
 def seen_points(fit: Fit) -> Bools:
@@ -96,19 +104,17 @@ def path_offsets(
     fit: Fit, outline: Floats, normals: Floats, maps: Maps, coat_weight: float = _COAT_WEIGHT
 ) -> Floats:
     """How far along each normal the edge lies, by the cheapest path; huge where none is seen."""
-    seen = seen_points(fit)
+    seen = seen_points(fit) & ~maps.hides(outline)
     seen[0] = True  # a collapsed fit can hide all of itself
     points, normals = outline[seen], normals[seen]
-
-    def along(image: Floats) -> Floats:
-        return measurement.profiles(image, MAP_STRIDE, points, normals, measurement.OFFSETS)
-
     colours = measurement.colour_profiles(maps.bgr, points, normals)
-    region = along(maps.chances[COW])
+    region = measurement.profiles(
+        maps.chances[COW], MAP_STRIDE, points, normals, measurement.OFFSETS
+    )
     coat = measurement.coat_groups(colours[:, :, 0].copy())
     region += coat_weight * (measurement.coat_chances(colours, coat) - region)
     trellis = np.empty((len(seen), len(measurement.OFFSETS)))
-    edges = measurement.edge_costs(colours, along(maps.moving_edges))
+    edges = measurement.edge_costs(colours)
     trellis[seen] = measurement.region_costs(region) + edges + _STRAY_COSTS
     # With no edge in reach the path would run to the trellis's side, and thin legs would fold.
     seen[seen.copy()] = measurement.crosses(region)
@@ -116,12 +122,11 @@ def path_offsets(
     return np.where(seen, offsets, 1e9)
 
 
-def _moved(
-    fit: Fit, prior: Prior, maps: Maps, normals: Floats, offsets: Floats, reach: float
-) -> Fit:
-    """One Gauss-Newton step towards edges at `offsets` along the normals, and towards hooves."""
-    hooves = _hoof_offsets(maps.chances, fit.shape, fit.scale)
-    rows = _constraints(fit.model.modes, fit.state, fit.shape, normals, offsets, hooves, reach)
+def _moved(fit: Fit, prior: Prior, normals: Floats, offsets: Floats, reach: float) -> Fit:
+    """One Gauss-Newton step towards edges at `offsets` along the normals, and towards her legs."""
+    rows = _constraints(
+        fit.model.modes, fit.state, fit.shape, normals, offsets, prior.joints, reach
+    )
     return Fit(fit.model, _most_likely(rows, fit.state, prior.mean, prior.spread))
 
 
@@ -147,14 +152,14 @@ def _constraints(
     shape: Floats,
     normals: Floats,
     offsets: Floats,
-    hooves: Floats,
+    joints: Floats,
     reach: float,
 ) -> Floats:
-    """A column for each edge and hoof axis: how each part of the state moves it, and last how far
+    """A column for each edge and joint axis: how each part of the state moves it, and last how far
     it should move, all in units of its expected error."""
     scale = np.exp(state[LOG_SCALE])
     cos, sin = scale * np.cos(state[TILT]), scale * np.sin(state[TILT])
-    columns = np.empty((len(state) + 1, len(offsets) + 8))
+    columns = np.empty((len(state) + 1, len(offsets) + 2 * len(joints)))
     for column in range(columns.shape[1]):
         if column < len(offsets):
             point, offset, x, y = column, offsets[column], normals[column, 0], normals[column, 1]
@@ -162,9 +167,10 @@ def _constraints(
             discount = np.sqrt(1 + (offset / (0.4 * reach * scale)) ** 2)
             weight = (abs(offset) < scale) / (_EDGE_ERROR[point] * scale * discount)
         else:
-            hoof, y = divmod(column - len(offsets), 2)
-            point, offset, x = _HOOF_POINTS[hoof], hooves[hoof, int(y)], 1 - y
-            weight = hooves[hoof, 2] / (_HOOF_ERROR * scale)
+            joint, y = divmod(column - len(offsets), 2)
+            point, x = _FIRST_JOINT + joint, 1 - y
+            offset = joints[joint, int(y)] - shape[point, int(y)]
+            weight = joints[joint, 2] / (_JOINT_ERROR[joint] * scale)
         x, y = x * weight, y * weight
         along, down = cos * x + sin * y, cos * y - sin * x
         for mode in range(MODES):
@@ -200,50 +206,3 @@ def _most_likely(constraints: Floats, state: Floats, mean: Floats, spread: Float
             change[each] -= change[row] * lower[row, each]
     moved: Floats = state + change
     return moved
-
-
-@kernel
-def _hoof_offsets(chances: Floats, shape: Floats, scale: float) -> Floats:
-    """For each hoof: x and y to the nearest centre of the hoof map, and how clear that is (0-1)."""
-    _, height, width = chances.shape
-    places, reach = _leg_ends(chances[COW], shape, scale), _HOOF_REACH * scale / MAP_STRIDE
-    hooves = np.empty((4, 3))
-    for hoof in range(4):
-        x, y, mass, to_x, to_y = places[hoof, 0], places[hoof, 1], 1e-6, 0.0, 0.0
-        for row in range(max(0, int(y - reach)), min(height, int(y + reach) + 1)):
-            for column in range(max(0, int(x - reach)), min(width, int(x + reach) + 1)):
-                across, down = column + 0.5 - x, row + 0.5 - y
-                nearest = True
-                for other in range(4):
-                    rival = (column + 0.5 - places[other, 0]) ** 2
-                    rival += (row + 0.5 - places[other, 1]) ** 2
-                    nearest &= across**2 + down**2 <= rival + 2
-                share = nearest * max(0.0, chances[HOOF, row, column] - 0.1)
-                mass, to_x, to_y = mass + share, to_x + share * across, to_y + share * down
-        hooves[hoof, 0] = (x + to_x / mass) * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 0]
-        hooves[hoof, 1] = (y + to_y / mass) * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 1]
-        too_short = y * MAP_STRIDE - shape[_HOOF_POINTS[hoof], 1] > 0.06 * scale
-        hooves[hoof, 2] = max(min(mass / 5, 1.0), 0.5 * too_short)
-    return hooves
-
-
-@kernel
-def _leg_ends(cow: Floats, shape: Floats, scale: float) -> Floats:
-    """The hooves on the map, each slid down its leg for as long as the cow map goes on.
-
-    A leg's edges say nothing about its length, so a fit could otherwise stay too short for ever.
-    """
-    ends = shape[_HOOF_POINTS] / MAP_STRIDE
-    for leg in range(4):
-        hoof, knee = shape[_HOOF_POINTS[leg]], shape[_KNEE_POINTS[leg]]
-        slant = (hoof[0] - knee[0]) / max(hoof[1] - knee[1], 1.0)
-        for _ in range(int(_LEG_REACH * scale / MAP_STRIDE) if abs(slant) < 1 else 0):
-            column, row = int(ends[leg, 0] + slant), int(ends[leg, 1] + 1)
-            if not (0 < column < cow.shape[1] - 1 and 0 <= row < cow.shape[0]):
-                break
-            left, middle, right = cow[row, column - 1], cow[row, column], cow[row, column + 1]
-            if max(left, middle, right) <= 0.5:
-                break
-            ends[leg, 0] += slant + (right - left) / (left + middle + right)
-            ends[leg, 1] += 1
-    return ends

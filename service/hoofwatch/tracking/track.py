@@ -9,11 +9,12 @@ from typing import Literal
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats
-from hoofwatch.evidence.picture import Picture
+from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.gait.curves import cubic
 from hoofwatch.shape import topology
-from hoofwatch.shape.skeleton import KEYPOINTS, MID_BACK
+from hoofwatch.shape.skeleton import KEYPOINTS, LEGS, MID_BACK
 from hoofwatch.shape.view import View
+from hoofwatch.tracking.legs import Candidates
 
 Direction = Literal["left", "right"]
 Fault = Literal["too_dark", "out_of_frame", "occluded", "not_side_on"]
@@ -34,6 +35,15 @@ class Tick:
 
 
 @dataclass(frozen=True)
+class LegSearch:
+    """What one frame shows of her legs, kept until her whole pass can be smoothed."""
+
+    found: Candidates
+    shape: Floats  # (119, 2): the frame's fit, in the body frame
+    to_picture: Floats  # (2, 3), from the body frame
+
+
+@dataclass(frozen=True)
 class TrackedFrame:
     """In the source's pixels."""
 
@@ -44,6 +54,11 @@ class TrackedFrame:
     direction: Direction
     fault: Fault | None  # why her gait cannot be judged here
     lame_share: float  # of the particles
+    agreement: float = 1.0  # IoU of the fitted shape with the cow map
+    # For each keypoint, from 1 where the picture shows it clearly to 0 where it is only inferred.
+    confidence: Floats = field(default_factory=lambda: np.ones(len(KEYPOINTS)))
+    planted: Bools = field(default_factory=lambda: np.zeros(len(LEGS), np.bool_))  # each hoof
+    search: LegSearch | None = None
 
     @property
     def outline(self) -> list[Floats]:
@@ -69,7 +84,7 @@ class Track:
     start_s: float
     frames: deque[TrackedFrame] = field(default_factory=lambda: deque(maxlen=_MAX_FRAMES))
     ticks: deque[Tick] = field(default_factory=lambda: deque(maxlen=_MAX_TICKS))
-    views: list[tuple[float, View]] = field(default_factory=list)  # with their times
+    views: list[tuple[float, View, Box]] = field(default_factory=list)  # with time and place
     best: tuple[float, Picture, TrackedFrame] | None = None  # for her portrait; its merit first
 
     @property
@@ -78,7 +93,7 @@ class Track:
         frames = [frame for frame in self.frames if not frame.fault] or self.frames
         return Counter(frame.direction for frame in frames).most_common(1)[0][0]
 
-    def offer_view(self, view: View, picture: Picture) -> None:
+    def offer_view(self, view: View, box: Box, picture: Picture) -> None:
         """Offer the latest frame's view. A few good ones are kept, spread over the pass."""
         frame = self.frames[-1]
         off_centre = abs(frame.keypoints[MID_BACK, 0] / picture.size[0] - 0.5)
@@ -86,15 +101,15 @@ class Track:
             self.best = view.quality - off_centre, picture, frame
         if self.views and frame.time_s - self.views[-1][0] < _VIEW_INTERVAL_S:
             if view.quality > self.views[-1][1].quality:
-                self.views[-1] = self.views[-1][0], view
+                self.views[-1] = self.views[-1][0], view, box
             return
         if len(self.views) > _MAX_VIEWS:
-            self.views.pop(int(np.argmin([kept.quality for _, kept in self.views])))
-        self.views.append((frame.time_s, view))
+            self.views.pop(int(np.argmin([kept.quality for _, kept, _ in self.views])))
+        self.views.append((frame.time_s, view, box))
 
     def best_views(self) -> list[View]:
         direction = self.direction
-        views = [view for _, view in self.views if view.direction == direction]
+        views = [view for _, view, _ in self.views if view.direction == direction]
         return sorted(views, key=lambda view: -view.quality)[:_MAX_VIEWS]
 
     def every_frame(self) -> Iterator[TrackedFrame]:
@@ -128,4 +143,8 @@ def _speeds(times: Floats, shapes: Floats, joined: Bools) -> Floats:
     before, after = here - np.append(False, joined), here + np.append(joined, False)
     spans_s = times[after] - times[before] + 1e-9
     speeds: Floats = (shapes[after] - shapes[before]) / spans_s[:, None, None]
+    # No faster than a cubic can take without overshooting, or a planted hoof would rock.
+    steps = np.abs(np.diff(shapes, axis=0)) / (np.diff(times)[:, None, None] + 1e-9)
+    limit = 3 * np.minimum(steps[:-1], steps[1:])
+    speeds[1:-1] = np.clip(speeds[1:-1], -limit, limit)
     return speeds

@@ -5,6 +5,7 @@ putting them behind made-up rails teaches what a cow is and not what these farms
 """
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,7 +64,9 @@ class Collage:
         self._chances = weights / weights.sum()
 
     def seeded(self, seed: int) -> "Collage":
-        return Collage(self._photos, self._model, self._poses, seed)
+        other = copy(self)
+        other._rng = np.random.default_rng(seed)
+        return other
 
     def crop(self) -> tuple[Image, Image]:
         """For the mapper: B, G, R and cow (160, 256, 4); and near leg and hoof (80, 128, 2)."""

@@ -120,7 +120,9 @@ def _mapper_loss(net: CowNet, crops: Tensor, legs: Tensor) -> Tensor:
     cow = crops[..., 3:].permute(0, 3, 1, 2) / (UNKNOWN - 1) * known
     # The tracker reads edges from bilinearly interpolated log-odds, so those are what is trained.
     fine = functional.interpolate(logits[:, :1], scale_factor=MAP_STRIDE, mode="bilinear")
-    near_edge = (functional.avg_pool2d(cow, 9, 1, 4) - cow).abs()
+    near_edge = (
+        functional.interpolate(functional.avg_pool2d(cow, 8), scale_factor=8, mode="bilinear") - cow
+    ).abs()
     loss = 4 * _cross_entropy(fine, cow, known * (1 + 2 * _EDGE_EMPHASIS * near_edge))
     near, hoof = (legs / (UNKNOWN - 1)).unbind(3)
     loss += 0.25 * _cross_entropy(logits[:, 1], near, legs[..., 0] != UNKNOWN)
@@ -145,14 +147,16 @@ def _relit(bgr: Tensor) -> Tensor:
     """Another exposure, white balance and sensor; some are grey, as under infrared."""
 
     def uniform(low: float, high: float, channels: int = 1) -> Tensor:
-        return torch.empty(len(bgr), 1, 1, channels, device=bgr.device).uniform_(low, high)
+        return torch.empty(len(bgr), channels, 1, 1, device=bgr.device).uniform_(low, high)
 
-    colour = (bgr / 255) ** uniform(-0.45, 0.45).exp() * uniform(0.88, 1.12, 3)
-    colour = torch.where(uniform(0, 1) < 0.1, colour.roll(1, 3), colour)
-    colour += torch.randn_like(colour) * uniform(-0.04, 0.03).clamp(min=0)
-    grey = colour.mean(dim=3, keepdim=True)
-    colour = grey + (colour - grey) * uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)
+    colour = bgr.permute(0, 3, 1, 2).contiguous().float()  # whole planes are far quicker on a CPU
+    colour.add_(0.5).div_(255).log_().mul_(uniform(-0.45, 0.45).exp()).exp_()
+    colour.mul_(uniform(0.88, 1.12, 3))
+    colour[: len(bgr) // 10] = colour[: len(bgr) // 10].roll(1, 1)
+    colour.addcmul_(torch.randn_like(colour[:1]), uniform(-0.04, 0.03).clamp(min=0))
+    grey = colour.mean(dim=1, keepdim=True)
+    colour.sub_(grey).mul_(uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)).add_(grey)
     gain = uniform(0.3, 2).clamp(max=1) * uniform(0.85, 1.25)
     gain *= uniform(-3, 1.8).clamp(min=1)  # in hard sun, a white coat burns out
-    bgr = (255 * (colour * gain + uniform(-0.06, 0.1))).clamp(0, 255)
-    return functional.pad(bgr, (0, 1), value=255)
+    colour.mul_(255 * gain).add_(255 * uniform(-0.06, 0.1)).clamp_(0, 255)
+    return functional.pad(colour.to(torch.uint8).permute(0, 2, 3, 1), (0, 1), value=255)

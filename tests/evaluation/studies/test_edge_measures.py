@@ -105,7 +105,7 @@ def test_in_the_tracker_an_alternative_finds_a_back_that_is_three_pixels_higher(
     fit = Fit(model, np.array([*np.zeros(MODES), 0, np.log(90), 100, 30]))
     outline = topology.outline_of(fit.shape)
     cow = mask_of(topology.polygons_of(outline - (0, 3)), CROP_SIZE)
-    maps = Maps(np.where(cow[..., None], 30, (200, 200, 200)).astype(np.uint8), None, None)
+    maps = Maps(np.where(cow[..., None], 30, (200, 200, 200)).astype(np.uint8), None)
     offsets = finder(fit, outline, topology.normals_of(outline), maps)
     assert offsets[topology.along_outline(topology.BACK_LINE)] == pytest.approx(3, abs=1.6)
     assert (offsets[~seen_points(fit)] == NOT_FOUND).all()

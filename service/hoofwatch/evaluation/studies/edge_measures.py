@@ -82,7 +82,7 @@ def nearest_edge(guess: Hypothesis) -> float:
 
 def cost_path(guess: Hypothesis) -> float:
     """Equation 1, with costs that rise away from the outline."""
-    costs = measurement.edge_costs(guess.colours, np.zeros(guess.colours.shape[1:]))
+    costs = measurement.edge_costs(guess.colours)
     return -measurement.cheapest_path(costs + _STRAY_COST * OFFSETS**2)[1]
 
 
@@ -124,4 +124,4 @@ def _robust(distances: Floats) -> float:
 
 
 def _gradient(planes: Image) -> Floats:
-    return 1 / measurement.edge_costs(np.ascontiguousarray(planes), np.zeros(planes.shape[1:])) - 1
+    return 1 / measurement.edge_costs(np.ascontiguousarray(planes)) - 1

@@ -8,8 +8,8 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.capture.frame import Frame
+from hoofwatch.evaluation.tracking.moving_edges import MovingEdges
 from hoofwatch.evidence.maps import COW, MAP_SIZE, Crop
-from hoofwatch.evidence.moving_edges import MovingEdges
 from hoofwatch.evidence.network import Detection, overlap
 from hoofwatch.evidence.picture import Box, Picture
 from hoofwatch.pipeline.finished import FinishedPass

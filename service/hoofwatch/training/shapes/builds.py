@@ -148,5 +148,5 @@ def _fit_facing_right(searcher: Searcher, mask: Bools, rng: np.random.Generator)
     logits = np.zeros((3, *MAP_SIZE[::-1]), np.float32)
     soft = cv2.resize(cv2.GaussianBlur(grey, (0, 0), 0.8), MAP_SIZE, interpolation=cv2.INTER_AREA)
     logits[COW] = (soft - 128.0) / 24
-    maps = Maps(cv2.merge([grey] * 3), logits, np.zeros_like(logits[COW]))
+    maps = Maps(cv2.merge([grey] * 3), logits)
     return Fitter(searcher, cow, rng).settle(maps, crop)
