@@ -218,14 +218,16 @@ class Follower:
         cut = Crop(moment.picture, box, way)
         logits = self._mapper(cut)
         _blank_outside(logits[:, :, ::way], box, moment.picture)
-        return Maps(cut.bgr, logits, moment.rails and moment.rails.within(box, way, MAP_SIZE))
+        hidden = moment.rails.within(box, way, MAP_SIZE) if moment.rails else None
+        return Maps(cut.bgr, logits, hidden)
 
     def _is_side_on(self, found: Found) -> bool:
         return bool(found.agreement > np.interp(self._widening, _SIDE_ON_WIDENINGS, _SIDE_ON_ABOVE))
 
     def _in_frame(self, found: Found, picture: Picture) -> bool:
-        left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape[topology.JOINTS]))
-        beyond = max(-left, -top, right - picture.size[0], bottom - picture.size[1])
+        left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape))
+        across = self._widening * max(-left, right - picture.size[0])
+        beyond = max(across, -top, bottom - picture.size[1])
         return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale
 
     def _view(

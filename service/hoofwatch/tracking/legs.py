@@ -84,7 +84,7 @@ def _choose(
         for far, near in np.ndindex(CANDIDATES + 1, CANDIDATES + 1):
             total = nats[0, far] + nats[1, near]
             if far == near != HIDDEN:  # one leg's pixels are not evidence for two
-                total += _BEHIND_NATS - max(evidence[frame, pair, far], _BEHIND_NATS)
+                total += min(_BEHIND_NATS - evidence[frame, pair, far], 0.0)
             if total > best:
                 best = total
                 choices[frame, guess, 2 * pair], choices[frame, guess, 2 * pair + 1] = far, near

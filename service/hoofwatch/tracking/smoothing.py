@@ -125,7 +125,7 @@ def forward_backward(likelihoods: Floats, steps_s: Floats, rate: float) -> tuple
             beliefs[frame] = moved * likelihoods[frame]
         fit += np.log(beliefs[frame].sum())
         beliefs[frame] /= beliefs[frame].sum()
-    future = np.ones(likelihoods.shape[1])
+    future: Floats = np.ones(likelihoods.shape[1])
     for frame in range(len(beliefs) - 2, -1, -1):
         future = _moved_on(future * likelihoods[frame + 1], steps_s[frame], rate, -1)
         future /= future.sum()
@@ -155,7 +155,7 @@ def _moved_on(chances: Floats, step_s: float, rate: float, way: int) -> Floats:
 
 
 def plant(times_s: Floats, hooves: Floats, bearing: Floats) -> tuple[Floats, Bools]:
-    """Hold each hoof (frames, 4, 2) still over the ground while it is planted, and say when that is.
+    """Hold each hoof (frames, 4, 2) still over the ground while it is planted, and say when.
 
     If the camera pans, the ground moves as the hooves do that are `bearing` (frames, 4) her weight.
     """

@@ -17,6 +17,7 @@ from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, MAP_STRIDE, crop_around
 from hoofwatch.evidence.network import FINDER_SIZE, FINDER_STRIDE, FINDER_UNIT, share_in_view
 from hoofwatch.evidence.picture import Box, Size
 from hoofwatch.shape.model import ShapeModel
+from hoofwatch.shape.raster import bounds_of
 from hoofwatch.simulation import coats, scenery
 from hoofwatch.training.figures import Figure, Photo, any_coat, simulated_figure, without_cows
 from hoofwatch.training.props import cast_silhouette, draw_cage, draw_thing, draw_wall
@@ -274,7 +275,7 @@ def _finder_targets(cows: list[Placed]) -> Floats:
     targets = np.zeros((*cells.shape[:2], 8), np.float32)
     for cow in cows:
         size, inside = np.diff(cow.box, axis=0)[0], np.clip(cow.box, 0, FINDER_SIZE)
-        share = share_in_view(tuple(cow.box.ravel().tolist()), FINDER_SIZE)
+        share = share_in_view(bounds_of(cow.box), FINDER_SIZE)
         spread = np.maximum(np.diff(inside, axis=0)[0] / 6, FINDER_STRIDE / 2)
         heat = np.exp(-0.5 * (((cells - inside.mean(axis=0)) / spread) ** 2).sum(axis=2))
         heat *= (

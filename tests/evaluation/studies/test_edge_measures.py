@@ -54,7 +54,7 @@ def test_the_cost_path_is_no_dearer_than_any_straight_one_and_no_cheaper_than_ea
     points = np.column_stack([np.full(6, 20.0), np.arange(6) * 3.0])
     bgr = RNG.integers(0, 256, (20, 40, 3), np.uint8)
     guess = Hypothesis(Edges(bgr), points, np.tile(RIGHTWARDS, (6, 1)), points)
-    costs = edge_costs(guess.colours, np.zeros((6, len(OFFSETS)))) + 0.004 * OFFSETS**2
+    costs = edge_costs(guess.colours) + 0.004 * OFFSETS**2
     assert (
         costs.min(axis=1).mean()
         < -edge_measures.cost_path(guess)

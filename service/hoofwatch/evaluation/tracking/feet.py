@@ -55,7 +55,7 @@ def foot_gaps(models: Models, cow: MarkedCow) -> Floats:
     legs = [polygon[_FETLOCK_DOWN] for polygon in hers[0].outline[1:]]
     bones = hers[0].keypoints[np.column_stack([skeleton.ANKLES, skeleton.HOOVES])]
     gaps = [[_gap(foot, legs), _gap(foot, list(bones))] for foot in cow.feet[cow.seen]]
-    return np.reshape(gaps, (-1, 2)) / cow.length
+    return np.reshape(np.divide(gaps, cow.length), (-1, 2))
 
 
 def hoof_slides(frames: Sequence[TrackedFrame]) -> Iterator[float]:
