@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from hoofwatch.calibration import calibrating
+from hoofwatch.calibration import activating, calibrating
 from hoofwatch.gait.calibration import Calibration
 from tests.support.passes import BY_SCORE, VIEW, Lane, event_names, events, health_of
 from tests.support.service import headers_for, sqlite_only
@@ -83,15 +83,18 @@ def test_a_moved_camera_needs_scores_of_its_new_view(lane, client, clock):
 
 
 @sqlite_only
-def test_an_activation_cut_short_is_finished_by_her_next_pass(lane, client, monkeypatch):
-    lane.walk("8", seen(1), days_ago=10)
-    lane.walk("8", seen(1), days_ago=9)
+def test_an_activation_cut_short_is_finished_later(lane, service, client, monkeypatch):
+    def versions():
+        return {each["calibration_version"] for each in client.get("/v1/passes").json()["items"]}
+
     vet_visits(client, lane)
     client.post(lane.url).raise_for_status()
-    monkeypatch.setattr(calibrating, "_refresh_by_turns", lambda *_: None)
+    monkeypatch.setattr(activating, "PASSES_A_TURN", 20)
+    monkeypatch.setattr(calibrating, "finish_rescoring", lambda *_: None)
     client.post(f"{lane.url}/1/activate").raise_for_status()
-    lane.walk("8", seen(1))
-    assert [episode["state"] for episode in health_of(client, "8")["episodes"]] == ["retracted"]
+    assert versions() == {1, None}
+    activating.finish_rescoring(service)
+    assert (versions(), health_of(client, "8")["provisional"]) == ({1}, False)
 
 
 @sqlite_only

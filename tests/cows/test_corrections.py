@@ -107,7 +107,7 @@ def test_corrections_are_listed_and_undone_newest_first(barn, client):
     assert (merge["kind"], naming["kind"]) == ("merge", "name")
     assert [cow["number"] for cow in barn.herd()] == ["12"]
     refusal = client.post(f"/v1/corrections/{naming['id']}/undo")
-    assert f"undo correction {merge['id']} first" in refusal.json()["detail"]
+    assert "Undo a later change first: cow 12 has been merged" in refusal.json()["detail"]
     undo(client, merge)
     undo(client, naming)
     assert [cow["number"] for cow in barn.herd()] == [None, None]

@@ -18,7 +18,7 @@ def at(milking):
 
 def timeline(story, **facts):
     """A letter a milking: 0-3 for a pass, T for a trim, D for a dismissal and . for nothing."""
-    others = {"T": Trim, "D": Dismissal}
+    others = {"T": lambda at: Trim(at, at), "D": Dismissal}
     return [
         others[letter](at(i))
         if letter in others

@@ -4,11 +4,13 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from hoofwatch.cows.corrections import merge_cows, reassign_pass, undo
+from hoofwatch.cows.corrections import merge_cows, reassign_pass
+from hoofwatch.cows.undoing import undo
+from hoofwatch.health.answers import record_treatment
 from hoofwatch.health.course import Course
 from hoofwatch.health.queries import cases, episodes_of, scores_between
-from hoofwatch.health.refresh import record_treatment, refresh_cow
-from hoofwatch.jobs.lapse_alerts import lapse_alerts
+from hoofwatch.health.refresh import refresh_cow
+from hoofwatch.health.updates import catch_up, lapse_alerts
 from hoofwatch.jobs.running import running_jobs
 from hoofwatch.pipeline.finished import Viewpoint
 from hoofwatch.settings import Role
@@ -242,7 +244,7 @@ def stored(service, cow_id):
 @sqlite_only
 @pytest.mark.parametrize("seed", range(6))
 def test_any_order_of_arrival_stores_the_same_and_leaves_receivers_right(
-    lane, service, client, seed
+    lane, service, client, clock, seed
 ):
     draw = random.Random(seed)
     story = "".join(draw.choice("00223") * draw.randint(2, 8) for _ in range(7))
@@ -251,11 +253,12 @@ def test_any_order_of_arrival_stores_the_same_and_leaves_receivers_right(
         lane.walk(number, SOUND, days_ago=100)
         cow_id = cow_id_of(client, number)
         entries.sort(key=lambda entry: -entry[1] if number == "in order" else draw.random())
+        entries.sort(key=lambda entry: entry[0] != "T")  # a trim is about the case known by then
         for score, days_ago in entries:
             if score == "T":
                 with service.database.write() as session:
                     at = lane.now - timedelta(days=days_ago)
-                    record_treatment(service, session, cow_id, at, None, "other")
+                    record_treatment(service, session, cow_id, at, None, "other", None, "test")
             else:
                 lane.walk(number, BY_SCORE[int(score)], days_ago)
 
@@ -265,6 +268,8 @@ def test_any_order_of_arrival_stores_the_same_and_leaves_receivers_right(
         refresh_cow(service, session, cow_id)
     assert stored(service, cow_id) == resumed
 
+    clock.advance(minutes=11)
+    catch_up(service)
     last_word = {event["data"]["episode_id"]: event["type"] for event in events(client)}
     believed = {id for id, type in last_word.items() if type.endswith(("detected", "worsened"))}
     assert believed == {

@@ -23,6 +23,7 @@ SHAPES: dict[EventType, tuple[type[BaseModel], str]] = {
     "lameness.worsened": (LamenessData, "A lame cow is worse."),
     "lameness.recovered": (LamenessData, "A lame cow walks soundly again."),
     "lameness.retracted": (LamenessData, "An alert was dismissed, or undone by a correction."),
+    "alert.moved": (LamenessData, "The cow of an open alert was merged, renumbered or tagged."),
     "cow.identified": (CowData, "An unnamed cow has been given her number."),
     "cow.merged": (CowData, "Two records were one cow."),
     "camera.offline": (ProblemData, "A camera sends no pictures."),

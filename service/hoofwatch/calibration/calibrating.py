@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.calibration.activating import finish_rescoring, put_in_force
 from hoofwatch.calibration.effects import Effect, effect_of
 from hoofwatch.calibration.holds import CAMERA_MOVED, NEW_MODEL, lift, uncalibrate
 from hoofwatch.calibration.queries import active_calibration, add_calibration, open_holds
-from hoofwatch.calibration.rescoring import curve_of, rescore
+from hoofwatch.calibration.rescoring import curve_of
 from hoofwatch.errors import InputError
 from hoofwatch.gait.calibration import (
     MIN_SCORES,
@@ -19,17 +20,14 @@ from hoofwatch.gait.calibration import (
     fit_calibration,
     held_out_probabilities,
 )
-from hoofwatch.health.refresh import scores_changed
-from hoofwatch.health.timelines import distrust_weeks
+from hoofwatch.health.updates import catch_up
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import present_id
-from hoofwatch.store.passes import IS_SCORED, Changed
+from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.calibrations import CameraCalibration, CameraView, Hold, VetScore
 from hoofwatch.store.tables.passes import Pass
 
 SAME_GAIT_WITHIN = timedelta(hours=36)  # of noon on the day that the vet scored her
-PASSES_A_TURN = 1500
-PAUSE_S = 0.12  # a writer that waits for SQLite tries again every 0.1 s
 MOST_SCORES = 2000  # the latest; more would add nothing to five parameters
 
 
@@ -74,40 +72,30 @@ def propose(service: Service, camera_id: str) -> CameraCalibration:
 
 
 def activate(service: Service, camera_id: str, version: int) -> CameraCalibration:
-    """Rescore recent passes. No lameness event goes out until each cow's next pass."""
+    """Rescore recent passes. Each cow's events wait for her next pass."""
     with service.database.write() as session:
         calibration = session.get_one(CameraCalibration, (camera_id, version))
         if calibration.active:
             return calibration
-        moved_at = _moved_at(session, _view_of(session, camera_id))
+        view = _view_of(session, camera_id)
+        view.since = moved_at = _moved_at(session, view)  # no earlier pass is rescored
         if moved_at and calibration.created_at < moved_at:
             raise InputError(f"calibration {version} dates from before the camera was moved")
-        holds = _answered_holds(session, camera_id)
-        passes = [pass_ for hold in holds for pass_ in lift(service, session, hold)]
-        passes += rescore(service, session, calibration)
-        distrust_weeks(session, passes)
-    _refresh_by_turns(service, passes)
+        put_in_force(service, session, calibration)
+    finish_rescoring(service)
+    with service.database.write() as session:  # only now, so that their old scores never count
+        for hold in _answered_holds(session, camera_id):
+            lift(service, session, hold)
+    catch_up(service)
     return calibration
 
 
 def deactivate(service: Service, camera_id: str) -> None:
     """Go back to the scorer's own, provisional, scores."""
     with service.database.write() as session:
-        if not curve_of(active_calibration(session, camera_id)):
-            return
-        passes = uncalibrate(service, session, camera_id)
-        distrust_weeks(session, passes)
-    _refresh_by_turns(service, passes)
-
-
-def _refresh_by_turns(service: Service, passes: list[Changed]) -> None:
-    """Other writers get a turn in between. A cow missed in a power cut mends at her next pass."""
-    by_cow = sorted(passes, key=lambda changed: (changed[1] or "", changed[2]))
-    for start in range(0, len(by_cow), PASSES_A_TURN):
-        if start:
-            service.stopping.wait(PAUSE_S)
-        with service.database.write() as session:
-            scores_changed(service, session, by_cow[start : start + PASSES_A_TURN], quietly=True)
+        if curve_of(active_calibration(session, camera_id)):
+            uncalibrate(service, session, camera_id)
+    finish_rescoring(service)
 
 
 def _view_of(session: Session, camera_id: str) -> CameraView:

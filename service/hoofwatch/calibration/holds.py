@@ -5,9 +5,9 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, and_, false, or_, true, update
 from sqlalchemy.orm import Session
 
+from hoofwatch.calibration.activating import put_in_force
 from hoofwatch.calibration.queries import add_calibration, holds_from
-from hoofwatch.calibration.rescoring import rescore
-from hoofwatch.health.refresh import scores_changed
+from hoofwatch.health.updates import Wait, passes_changed
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.passes import CHANGED, IS_SCORED, Changed
 from hoofwatch.store.problems import raise_problem, resolve_problem
@@ -43,7 +43,7 @@ def start_hold(
     session.add(hold)
     if until is None:
         report_hold(service, session, hold)
-    scores_changed(service, session, _mark_passes(session, camera_id, since, until))
+    passes_changed(service, session, _mark_passes(session, camera_id, since, until))
 
 
 def report_hold(service: Service, session: Session, hold: Hold) -> None:
@@ -58,22 +58,21 @@ def end_hold(service: Service, session: Session, hold: Hold, until: datetime) ->
     """Things are as they were. The passes from before `until` stay held."""
     hold.until = until
     resolve_problem(session, hold.cause, hold.camera_id, service.clock())
-    scores_changed(service, session, _mark_passes(session, hold.camera_id, until, None))
+    passes_changed(service, session, _mark_passes(session, hold.camera_id, until, None))
 
 
 def release(service: Service, session: Session, hold: Hold) -> None:
-    """Let its passes count after all. No lameness event goes out until each cow's next pass."""
+    """Let its passes count after all. Each cow's events wait for her next pass."""
     if hold.released_at:
         return
     view_is_new = hold.cause == CAMERA_MOVED and hold.until is None
-    passes = lift(service, session, hold)
+    lift(service, session, hold)
     if view_is_new:
-        passes += uncalibrate(service, session, hold.camera_id)
-    scores_changed(service, session, passes, quietly=True)
+        uncalibrate(service, session, hold.camera_id)
 
 
-def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
-    """Mark the hold as released, and return the passes that now count."""
+def lift(service: Service, session: Session, hold: Hold) -> None:
+    """Release a hold, but leave the camera's calibration as it is."""
     now, until = service.clock(), hold.until
     hold.released_at = now
     if until is None:
@@ -82,14 +81,16 @@ def lift(service: Service, session: Session, hold: Hold) -> list[Changed]:
         if hold.cause == CAMERA_MOVED:
             view = session.get_one(CameraView, hold.camera_id)
             view.since, view.usual = hold.since, {}
-    return _mark_passes(session, hold.camera_id, hold.since, until)
+    passes = _mark_passes(session, hold.camera_id, hold.since, until)
+    passes_changed(service, session, passes, Wait.FOR_HER_NEXT_PASS)
 
 
-def uncalibrate(service: Service, session: Session, camera_id: str) -> list[Changed]:
+def uncalibrate(service: Service, session: Session, camera_id: str) -> None:
     """Go back to plain scores under a new version, so that each cow's usual level is relearned."""
     model_version = session.get_one(CameraView, camera_id).model_version
-    plain = add_calibration(session, camera_id, model_version, service.clock())
-    return rescore(service, session, plain)
+    put_in_force(
+        service, session, add_calibration(session, camera_id, model_version, service.clock())
+    )
 
 
 def _mark_passes(

@@ -1,5 +1,6 @@
 """Stores a person's scores. A scorer's second score of the same walk replaces the first."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -11,7 +12,7 @@ from hoofwatch.calibration.score_sheet import SheetScore, refuse
 from hoofwatch.errors import InputError
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import IS_PRESENT
+from hoofwatch.store.cows import carrier_on, cows_with_numbers
 from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.cows import Cow
@@ -70,18 +71,17 @@ def store_sheet(
 def _by_walk(
     service: Service, session: Session, name: str, sheet: Sequence[SheetScore]
 ) -> dict[tuple[str, datetime, str | None], SheetScore]:
-    present = select(Cow.number, Cow.id).where(IS_PRESENT)
-    cow_ids = dict(session.execute(present).all())
+    numbered = defaultdict(list)
+    for cow in cows_with_numbers(session, {row.number for row in sheet}):
+        numbered[cow.number].append(cow)
     walks: dict[tuple[str, datetime, str | None], SheetScore] = {}
     faults = []
     for row in sheet:
         fault = _fault_in(service, row.day)
-        if row.number not in cow_ids:
+        if not (carrier := carrier_on(numbered[row.number], row.day)):
             fault = f"no cow in the herd has the number {row.number!r}"
         elif not fault:
-            first = walks.setdefault(
-                (cow_ids[row.number], _noon(service, row.day), row.scorer), row
-            )
+            first = walks.setdefault((carrier.id, _noon(service, row.day), row.scorer), row)
             if first.mobility_score != row.mobility_score:
                 fault = f"line {first.line} gives cow {row.number} another score on that day"
         if fault:

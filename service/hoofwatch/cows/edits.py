@@ -1,67 +1,67 @@
-"""Changes to who is who, made so that they can be taken back."""
+"""Changes to cows, made so that they can be taken back, and the questions asked of them."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.cows.flanks import gallery_changed, move_flank
+from hoofwatch.cows.moving import move_passes
+from hoofwatch.health.answers import fact_changed
+from hoofwatch.health.edits import RowEdit, restore_rows
+from hoofwatch.health.updates import cow_changed
+from hoofwatch.runtime.service import Service
 from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import rows_with_ids
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
+from hoofwatch.store.tables.health import Treatment
 from hoofwatch.store.tables.passes import Pass
 
-FORMAT = 1  # of `Correction.before`
+WHO_IS_WHO = ("name", "reassign", "merge", "split")
 
 
-class Edit:
-    """Moves passes and flanks and changes cows, keeping in `before` what each was at first."""
-
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.before: dict[str, Any] = {"format": FORMAT, "cows": {}, "passes": {}, "flanks": {}}
-        self.passes: list[Pass] = []
+class Edit(RowEdit):
+    """Also changes cows and galleries. `cows.moving.move_passes` notes the passes that it moves."""
 
     def change_cow(self, cow: Cow, **details: Any) -> None:
-        was = {field: to_jsonable_python(getattr(cow, field)) for field in details}
-        self.before["cows"][cow.id] = was | self.before["cows"].get(cow.id, {})
-        _set_details(self.session, cow, details)
-
-    def move_pass(self, pass_: Pass, cow_id: str | None, *, vouched: bool = False) -> None:
-        """`vouched` means that a person chose this very pass, so no tag may overrule it."""
-        was: dict[str, Any] = {"cow_id": pass_.cow_id}
-        if vouched:
-            was["vouched"], pass_.vouched = pass_.vouched, cow_id is not None
-            if sighting := self.session.get(Sighting, pass_.id):
-                was["method"], sighting.method = sighting.method, "farmer"
-        self.before["passes"][pass_.id] = was
-        self.passes.append(pass_)
-        pass_.cow_id = cow_id
+        self.change(cow, **details)
+        cow_details_changed(self.service, self.session, cow, details)
 
     def move_flank(self, flank: Flank, cow_id: str | None) -> None:
         self.before["flanks"].setdefault(flank.id, flank.cow_id)
         move_flank(self.session, flank, cow_id)
 
 
-def restore(session: Session, before: dict[str, Any]) -> list[Pass]:
-    """Put back what an `Edit` changed, and return the passes concerned."""
-    for cow_id, details in before["cows"].items():
-        born = {"born_on": date.fromisoformat(details["born_on"])} if details.get("born_on") else {}
-        _set_details(session, session.get_one(Cow, cow_id), details | born)
+def cow_details_changed(
+    service: Service, session: Session, cow: Cow, fields: Iterable[str]
+) -> None:
+    """Her alerts carry her number and tag, and lapse when she leaves."""
+    if "status" in fields and cow.gallery_revision:
+        gallery_changed(session, cow)
+    if {"status", "number", "tag", "left_on"} & set(fields):
+        cow_changed(service, session, cow.id, service.clock())
+
+
+def restore(service: Service, session: Session, before: dict[str, Any]) -> list[Cow]:
+    """Put back what an `Edit` changed, and return the cows whose details that concerns."""
+    cows = []
+    for row in restore_rows(session, before):
+        fact_changed(service, session, row)
+        if isinstance(row, Cow):
+            cow_details_changed(service, session, row, ["status"])
+            cows.append(row)
     for flank in list(rows_with_ids(session, Flank, before["flanks"])):
         move_flank(session, flank, before["flanks"][flank.id])
-    passes = list(rows_with_ids(session, Pass, before["passes"]))
-    for pass_ in passes:
+    for pass_ in list(rows_with_ids(session, Pass, before["passes"])):
         was = before["passes"][pass_.id]
-        pass_.cow_id, pass_.vouched = was["cow_id"], was.get("vouched", pass_.vouched)
+        move_passes(service, session, [pass_], was["cow_id"])
+        pass_.vouched = was.get("vouched", pass_.vouched)
         if "method" in was:
             session.get_one(Sighting, pass_.id).method = was["method"]
-    return passes
+    return cows
 
 
 def concerns(*cow_ids: str | None) -> Any:
@@ -80,10 +80,11 @@ def page_of_corrections(
 
 
 def later_corrections(session: Session, correction: Correction) -> Sequence[Correction]:
-    """Those that still stand and concern either of its cows, newest first."""
+    """Changes to who is who that still stand and concern either of its cows, newest first."""
     query = select(Correction).where(
         Correction.id > correction.id,
         Correction.undone_at.is_(None),
+        Correction.kind.in_(WHO_IS_WHO),
         concerns(correction.from_cow_id, correction.to_cow_id),
     )
     return session.scalars(query.order_by(Correction.id.desc())).all()
@@ -99,8 +100,17 @@ def were_parted(session: Session, one: str, other: str) -> bool:
     return session.scalar(query.limit(1)) is not None
 
 
-def _set_details(session: Session, cow: Cow, details: dict[str, Any]) -> None:
-    for field, value in details.items():
-        setattr(cow, field, value)
-    if "status" in details:
-        gallery_changed(session, cow)
+def was_overruled(session: Session, cow_id: str, by: str) -> bool:
+    """Whether a person has undone something that `by` did to this cow."""
+    undone = select(Correction.id).where(Correction.undone_at.is_not(None), concerns(cow_id))
+    return session.scalar(undone.filter_by(made_by=by).limit(1)) is not None
+
+
+def trims_since(session: Session, correction: Correction) -> Sequence[Treatment]:
+    """Those recorded for the cow that a merge or a move gave passes to, which may be another's."""
+    if correction.kind not in ("merge", "reassign") or not correction.from_cow_id:
+        return []
+    since = func.coalesce(Treatment.recorded_at, Treatment.treated_at) > correction.made_at
+    return session.scalars(
+        select(Treatment).filter_by(cow_id=correction.to_cow_id).where(since)
+    ).all()

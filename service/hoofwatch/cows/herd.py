@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from hoofwatch.cows.corrections import announce_identity, merge_cows, name_cow
-from hoofwatch.cows.flanks import gallery_changed
-from hoofwatch.health.refresh import refresh_cow
+from hoofwatch.cows.corrections import announce_identity, give_number, merge
+from hoofwatch.cows.edits import Edit
+from hoofwatch.herd.animals import PRESENT
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import (
@@ -37,35 +37,46 @@ def add_cow(service: Service, session: Session, number: str | None, **details: A
 def update_cow(
     service: Service, session: Session, cow: Cow, changes: Mapping[str, Any], by: str
 ) -> Cow:
-    """Returns the cow that she now is: naming her may show that she is one already known."""
+    """Returns the cow that she now is: a number or tag may show that she is one already known.
+
+    Only what differs from her own record is applied, so her blanks never erase that cow's details.
+    """
     refuse_merged(cow)
-    changes = checked_details(changes)
-    number = changes.pop("number", cow.number)
-    if number is None and cow.number:
-        raise HerdConflictError("a number can be changed but not removed; undo the naming instead")
-    if number and number != cow.number:
-        cow = session.get_one(Cow, name_cow(service, session, cow, number, by).to_cow_id)
+    changes = {k: v for k, v in checked_details(changes).items() if v != getattr(cow, k)}
+    edit = Edit(service, session, by)
+    if "number" in changes:
+        if (number := changes.pop("number")) is None:
+            raise HerdConflictError(
+                "a number can be changed but not removed; undo the naming instead"
+            )
+        cow = session.get_one(Cow, give_number(edit, cow, number).to_cow_id)
     holder = cow_with_tag(session, changes["tag"]) if changes.get("tag") else None
     if holder and holder is not cow and not (holder.number and cow.number):
         unnamed, cow = (cow, holder) if holder.number else (holder, cow)
-        merge_cows(service, session, unnamed, cow, by)
-    set_details(service, session, cow, changes)
+        merge(edit := Edit(service, session, by), unnamed, cow)
+    if changes:
+        set_details(service, session, cow, changes, edit)
+        said = (f"{field.replace('_', ' ')}: {value or 'none'}" for field, value in changes.items())
+        edit.record("details", cow.id, cow.id, ", ".join(said))
     refuse_clash(session, cow)
     return cow
 
 
-def set_details(service: Service, session: Session, cow: Cow, details: Mapping[str, Any]) -> None:
-    """Write checked details, and do what follows from her being named, leaving or coming back."""
-    was_present, was_named = cow.present, cow.number is not None
-    for field, value in details.items():
-        setattr(cow, field, value)
+def set_details(
+    service: Service,
+    session: Session,
+    cow: Cow,
+    details: Mapping[str, Any],
+    edit: Edit | None = None,
+) -> None:
+    """Write checked details, and what follows from her being named, leaving or coming back."""
+    details, was_named, now = dict(details), cow.number is not None, service.clock()
+    if details.get("status", cow.status) != cow.status:
+        left_on = details.get("left_on", cow.left_on) or farm_day(now, service.settings.timezone)
+        details |= {
+            "status_since": now,
+            "left_on": None if details["status"] in PRESENT else left_on,
+        }
+    (edit or Edit(service, session, "")).change_cow(cow, **details)
     if cow.number and not was_named:
         announce_identity(service, session, cow)
-    if cow.present == was_present:
-        return
-    today = farm_day(service.clock(), service.settings.timezone)
-    cow.left_on = None if cow.present else cow.left_on or today
-    if cow.gallery_revision:
-        gallery_changed(session, cow)
-    if cow.present:
-        refresh_cow(service, session, cow.id, quietly=True)

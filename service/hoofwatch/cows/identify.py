@@ -13,13 +13,13 @@ from hoofwatch.coat.elastic import pool_flanks
 from hoofwatch.cows import gallery
 from hoofwatch.cows.coat_index import coat_of
 from hoofwatch.cows.corrections import merge_cows
-from hoofwatch.cows.flanks import flank_of, move_flank
-from hoofwatch.cows.herd import add_cow
-from hoofwatch.cows.matching import MARGIN, SURE, Likeness, Method, Roll, Verdict, decide
-from hoofwatch.health.refresh import passes_moved
+from hoofwatch.cows.flanks import flank_of, gallery_of, move_flank
+from hoofwatch.cows.matching import MARGIN, Likeness, Method, Roll, Verdict, decide
+from hoofwatch.cows.moving import move_passes
+from hoofwatch.health.updates import wait_for
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import cow_with_number, new_cow
+from hoofwatch.store.cows import new_cow
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
@@ -43,24 +43,30 @@ def assign_cow(
     session: Session,
     pass_: Pass,
     flanks: Sequence[Image],
-    cow_number: str | None = None,
+    cow: Cow | None = None,
 ) -> None:
-    """Set the cow of a pass that has just been added, or leave it without one."""
+    """Set the cow of a pass that has just been added. A person may have said which `cow` it is."""
     beside = passes_beside(session, pass_)
     evidence = _weigh(service, session, pass_, flanks, beside)
     verdict, flank = evidence.verdict, evidence.flank
-    cow = cow_with_number(session, cow_number) if cow_number else None
-    if cow_number and _is_the_named_cow(session, pass_, cow, evidence, beside):
-        cow = cow or add_cow(service, session, cow_number)
-        teaches = claim_coat(service, session, cow, verdict, "recording") is None
-        pass_.cow_id, method = cow.id, "farmer"
+    method: Method
+    if cow:
+        # Once she has a gallery, another record with this coat is likelier to be a bystander's.
+        may_merge = not (flank and gallery_of(session, cow.id, flank.side))
+        twin = (
+            claim_coat(service, session, cow, verdict, "recording") if may_merge else verdict.cow_id
+        )
+        cow_id: str | None = cow.id
+        method, teaches = "farmer", twin in (None, cow.id)
     elif verdict.doubt:
-        method, teaches = "unsure", False
+        cow_id, method, teaches = None, "unsure", False
     elif verdict.cow_id:
-        pass_.cow_id, method, teaches = verdict.cow_id, "coat", verdict.teaches
+        cow_id, method, teaches = verdict.cow_id, "coat", verdict.teaches
     else:
-        pass_.cow_id, method, teaches = new_cow(session, service.clock()).id, "new", True
-    pass_.vouched = method == "farmer"
+        cow_id, method, teaches = new_cow(session, service.clock()).id, "new", True
+    move_passes(
+        service, session, [pass_], cow_id, method, wait=wait_for(service, session, pass_, cow_id)
+    )
 
     session.add(
         Sighting(
@@ -162,37 +168,18 @@ def passes_beside(session: Session, pass_: Pass) -> list[Pass]:
     ]
 
 
-def _is_the_named_cow(
-    session: Session, pass_: Pass, cow: Cow | None, evidence: _Evidence, beside: list[Pass]
-) -> bool:
-    """A recording of one cow may show others too. Her first pass is taken on trust."""
-    hers = select(Pass.id).where(Pass.recording_id == pass_.recording_id, Pass.vouched)
-    if not (cow and pass_.recording_id and session.scalar(hers.filter_by(cow_id=cow.id).limit(1))):
-        return True
-    if any(other.cow_id == cow.id for other in beside) or evidence.flank is None:
-        return False
-    if evidence.verdict.cow_id:
-        return evidence.verdict.cow_id == cow.id
-    coat = coat_of(evidence.flank)
-    likeness = gallery.likeness_to(session, coat, evidence.flank.side, [cow.id])
-    return likeness.get(cow.id, 0.0) >= SURE
-
-
 def share_cow(service: Service, session: Session, pass_: Pass, strangers: Sequence[str]) -> None:
     """Give this pass's cow to `strangers`: earlier passes like it that had matched nobody."""
     assert pass_.cow_id, "only a pass with a cow has one to share"
     her_others = select(Pass.id).where(Pass.cow_id == pass_.cow_id, Pass.id != pass_.id).limit(1)
-    passes = []
     for pass_id in strangers:
         other, sighting = session.get_one(Pass, pass_id), session.get_one(Sighting, pass_id)
         flank = flank_of(session, pass_id)
         accounted_for = other.moves_state and session.scalar(her_others.where(same_milking(other)))
         # While it is unsure, no person or tag has said otherwise.
         if flank and sighting.method == "unsure" and not accounted_for:
-            passes.append(other)
-            other.cow_id, sighting.method = pass_.cow_id, "coat"
+            move_passes(service, session, [other], pass_.cow_id, "coat")
             gallery.learn(session, flank, pass_.cow_id)
-    passes_moved(service, session, passes)
 
 
 def _doubt_the_other_tracks(
@@ -212,9 +199,8 @@ def take_back(
     service: Service, session: Session, pass_: Pass, sighting: Sighting, method: Method
 ) -> None:
     """Leave a pass without its cow, and her gallery without its picture."""
-    former, pass_.cow_id, sighting.method = pass_.cow_id, None, method
+    move_passes(service, session, [pass_], None, method)
     sighting.doubt = sighting.doubt or ("weak_match" if method == "unsure" else None)
     sighting.review_at = service.clock() + MILKING if pass_.moves_state and sighting.clear else None
     if flank := flank_of(session, pass_.id):
         move_flank(session, flank, None)
-    passes_moved(service, session, [pass_], [former])

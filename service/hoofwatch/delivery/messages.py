@@ -8,6 +8,7 @@ HEADLINES = {
     "lameness.worsened": "{cow} is worse",
     "lameness.recovered": "{cow} has recovered",
     "lameness.retracted": "{cow}: the alert was withdrawn",
+    "alert.moved": "{cow}: an open alert is now under this record",
     "cow.identified": "{cow} was named",
     "cow.merged": "{cow}: two records were merged",
     "camera.offline": "A camera is offline",
@@ -28,6 +29,8 @@ def message_for(type: str, data: dict[str, Any]) -> tuple[str, str]:
     if type in ("lameness.detected", "lameness.worsened"):
         caveat = ["The camera is not calibrated yet."] if data["provisional"] else []
         return title, "\n".join([_finding(data), *caveat, data["evidence_url"]])
+    if type == "lameness.retracted" and data.get("replaced_by"):
+        title = f"{_name(data['cow'])}: the alert is now part of another"
     if data.get("resolved_at") and data.get("problem_id"):
         return title, f"No longer so: {data['message']}"
     return title, data.get("message", title)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.health.cases import describe_episode
+from hoofwatch.health.announcing import describe_episode
 from hoofwatch.health.queries import cases
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service

@@ -1,22 +1,19 @@
-"""Gives the rules' cases lasting ids, and sends one event for each change in them."""
+"""Gives each case that the rules find a lasting episode, which keeps its id and its answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import cast
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.health.course import Case
-from hoofwatch.health.reasons import reasons_for
-from hoofwatch.herd.rules import SEVERE, STALE_AFTER
-from hoofwatch.herd.timeline import log_odds_of, probabilities_of
-from hoofwatch.runtime.service import Service
-from hoofwatch.store.events import EventType, emit
-from hoofwatch.store.payloads import CowLabel, LamenessData
-from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import Episode
+from hoofwatch.health.reasons import CAUSES, present_reason, signs_of
+from hoofwatch.herd.rules import STALE_AFTER
+from hoofwatch.herd.timeline import probabilities_of
+from hoofwatch.store.tables.base import new_id
+from hoofwatch.store.tables.health import Answer, Episode
 from hoofwatch.store.tables.passes import Pass
 
 STANDING = ("detected", "worsened")
@@ -27,144 +24,106 @@ def is_recent(at: datetime | None, now: datetime) -> bool:
     return at is not None and at >= now - STALE_AFTER
 
 
-def match_episodes(
+def episodes_found_on(session: Session, cow_ids: list[str]) -> list[Episode]:
+    """All that may be hers, void or not: those of her records, and of her once nameless passes."""
+    owner = select(Pass.cow_id).where(Pass.id == Episode.nameless_pass_id).scalar_subquery()
+    nameless = Episode.found_on.is_(None) & (owner == cow_ids[0])
+    return list(session.scalars(select(Episode).where(Episode.found_on.in_(cow_ids) | nameless)))
+
+
+def answers_to(session: Session, episodes: Sequence[Episode]) -> Sequence[Answer]:
+    if not episodes:
+        return []
+    answers = select(Answer).where(Answer.episode_id.in_(episode.id for episode in episodes))
+    return session.scalars(answers.order_by(Answer.made_at)).all()
+
+
+def pair_up(
+    cow_id: str, cases: Sequence[Case], episodes: Sequence[Episode]
+) -> list[tuple[Case, Episode]]:
+    """Each case with the episode that fits it best, or else with a new one."""
+
+    def misfit(case: Case, episode: Episode) -> tuple[Any, ...]:
+        hers = episode.cow_id == cow_id
+        return (
+            case.outcome == "retracted",
+            not (hers and not episode.void and episode.detected_at == case.detected_at),
+            not _was_found_in(episode, case),
+            episode.void,
+            episode.told not in STANDING,
+            episode.found_on != cow_id,
+            case.detected_at,
+            episode.id,
+        )
+
+    fits = [(case, episode) for case in cases for episode in episodes if _fits(episode, case)]
+    chosen: dict[int, Episode] = {}
+    for case, episode in sorted(fits, key=lambda pair: misfit(*pair)):
+        if episode not in chosen.values():
+            chosen.setdefault(id(case), episode)
+    return [(case, chosen.get(id(case)) or new_episode(case, found_on=cow_id)) for case in cases]
+
+
+def new_episode(case: Case, **anchor: str) -> Episode:
+    return Episode(id=new_id(), found_at=case.detected_at, revision=0, **anchor)
+
+
+def _was_found_in(episode: Episode, case: Case) -> bool:
+    at = episode.found_at or episode.detected_at
+    return case.onset_at <= at <= (case.ended_at or at)
+
+
+def _fits(episode: Episode, case: Case) -> bool:
+    # Late passes can undo a case and prove a later one. Receivers then need hear of only one.
+    untold_end = episode.state == "retracted" and episode.told in STANDING
+    return (
+        _was_found_in(episode, case) or overlap(episode, case) or (untold_end and not case.ended_at)
+    )
+
+
+def overlap(episode: Episode, other: Episode | Case) -> bool:
+    ends = [end for end in (episode.ended_at, other.ended_at) if end]
+    return not ends or max(episode.onset_at, other.onset_at) <= min(ends)
+
+
+def write_episode(
     session: Session,
-    cow_id: str,
-    episodes: Sequence[Episode],
-    cases: list[Case],
-    after: datetime | None,
-    now: datetime,
-) -> list[Episode]:
-    """Bring the episodes that reach past `after` into line with the cases. Returns them all.
+    episode: Episode,
+    case: Case,
+    answers: Sequence[Answer],
+    present: tuple[Sequence[float], bool, datetime] | None = None,
+) -> None:
+    """`present` is her log-odds now, whether they are provisional, and when she was scored.
 
-    A case takes over the episode that it overlaps, and an episode with no case is retracted.
+    An open case gives those. One that is over is remembered as it was when it opened or worsened.
     """
-    unmatched = [e for e in episodes if not (after and e.ended_at and e.ended_at <= after)]
-    unmatched.sort(key=lambda e: (e.state == "retracted", e.told is None, e.detected_at))
-    episodes = list(episodes)
-    for case in cases:
-        if episode := next((e for e in unmatched if _overlap(e, case)), None):
-            unmatched.remove(episode)
-        else:
-            episodes.append(episode := Episode())
-        _copy(session, case, episode)
-        episode.cow_id = cow_id
-        session.add(episode)
-    for episode in unmatched:
-        _retract(episode, now)
-    session.flush()
-    return sorted(episodes, key=lambda episode: episode.state == "open")
-
-
-def _overlap(episode: Episode, case: Case) -> bool:
-    ends = [end for end in (episode.ended_at, case.ended_at) if end]
-    return not ends or max(episode.onset_at, case.onset_at) <= min(ends)
-
-
-def _copy(session: Session, case: Case, episode: Episode) -> None:
-    episode.pass_id = case.pass_id
-    episode.state = case.outcome
-    episode.onset_at = case.onset_at
-    episode.detected_at = case.detected_at
-    episode.worsened_at = case.worsened_at
-    episode.ended_at = case.ended_at
-    episode.mobility_score, episode.lameness_probability = verdict(probabilities_of(case.log_odds))
-    episode.provisional = case.provisional
-    episode.reasons = reasons_for(case.cause, session.get_one(Pass, episode.pass_id).drivers)
-
-
-def _retract(episode: Episode, now: datetime) -> None:
-    episode.state = "retracted"
-    episode.ended_at = episode.ended_at or max(now, episode.detected_at)
-
-
-def review_unidentified(
-    service: Service, session: Session, passes: Collection[Pass], *, quietly: bool = False
-) -> None:
-    """A severe pass with no cow is an alert of its own, until somebody says whose it is."""
-    now = service.clock()
-    times = [pass_.observed_at for pass_ in passes]
-    nameless = select(Episode).where(
-        Episode.cow_id.is_(None), Episode.detected_at.between(min(times), max(times))
+    log_odds, provisional, scored_at = present or (case.log_odds, case.provisional, None)
+    score, probability = verdict(probabilities_of(log_odds))
+    latest = case.shown_by[1] if present and case.shown_by else None
+    with session.no_autoflush:
+        drivers = session.get_one(Pass, latest or case.pass_id).drivers
+    reason = present_reason(case, score, scored_at) if scored_at else CAUSES[case.cause]
+    seen = (
+        answer.made_at
+        for answer in answers
+        if (answer.episode_id, answer.kind) == (episode.id, "acknowledge")
+        and answer.at >= (case.worsened_at or answer.at)
     )
-    episodes = {episode.pass_id: episode for episode in session.scalars(nameless)}
-    for pass_ in passes:
-        episode = episodes.get(pass_.id)
-        if pass_.cow_id:
-            if episode and episode.state == "open":
-                _hand_over(episode, pass_)
-            continue
-        if pass_.moves_state and not pass_.held and pass_.mobility_score == SEVERE:
-            episode = _open_unidentified(session, pass_, episode, now)
-        elif episode and episode.state == "open":
-            _retract(episode, now)
-        if episode:
-            current = is_recent(pass_.observed_at, now)
-            announce(service, session, episode, current=current, quietly=quietly)
-
-
-def _hand_over(episode: Episode, pass_: Pass) -> None:
-    """Her own refresh then keeps the episode, and tells receivers who she is, or retracts it."""
-    episode.cow_id = pass_.cow_id
-    episode.told_at = None
-    pass_.vouched = True
-
-
-def _open_unidentified(
-    session: Session, pass_: Pass, episode: Episode | None, now: datetime
-) -> Episode | None:
-    if not is_recent(pass_.observed_at, now) or (episode and episode.dismissed_at):
-        return episode
-    episode = episode or Episode()
-    at, log_odds = pass_.observed_at, log_odds_of(pass_.score_probabilities or [])
-    _copy(session, Case(at, at, "severe", pass_.id, pass_.provisional, log_odds), episode)
+    episode.state, episode.cause = case.outcome, case.cause
+    episode.void, episode.replaced_by = False, None
+    episode.pass_id, episode.latest_pass_id = case.pass_id, latest
+    episode.onset_at, episode.detected_at = case.onset_at, case.detected_at
+    episode.worsened_at, episode.ended_at = case.worsened_at, case.ended_at
+    episode.mobility_score, episode.lameness_probability = score, probability
+    episode.provisional, episode.reasons = provisional, [reason, *signs_of(drivers)]
+    episode.acknowledged_at = next(seen, None)
     session.add(episode)
-    session.flush()
-    return episode
 
 
-def announce(
-    service: Service, session: Session, episode: Episode, *, current: bool, quietly: bool = False
-) -> None:
-    """Send whatever receivers have not been told. Only a `current` cow can raise an alarm."""
-    now = service.clock()
-    if episode.state == "open" and current:
-        episode.raised_at = episode.raised_at or now
-    news = _news(episode, current)
-    if news and not quietly:
-        episode.told, episode.told_at = news, episode.worsened_at or episode.detected_at
-        episode.revision += 1
-        if news == "worsened":
-            episode.acknowledged_at = None
-        type = cast(EventType, f"lameness.{news}")
-        emit(session, type, describe_episode(service, session, episode), now)
-
-
-def _news(episode: Episode, current: bool) -> str | None:
-    standing = episode.told in STANDING
-    match episode.state:
-        case "open" if current and not (standing and episode.told_at):
-            return "detected"
-        case "open" if current and episode.worsened_at and episode.told_at:
-            return "worsened" if episode.worsened_at > episode.told_at else None
-        case "recovered" if standing:
-            return "recovered"
-        case "dismissed" | "retracted" if episode.told not in (None, "retracted"):
-            return "retracted"
-    return None
-
-
-def describe_episode(service: Service, session: Session, episode: Episode) -> LamenessData:
-    cow = session.get(Cow, episode.cow_id) if episode.cow_id else None
-    return LamenessData(
-        episode_id=episode.id,
-        revision=episode.revision,
-        cow=CowLabel.model_validate(cow) if cow else None,
-        mobility_score=episode.mobility_score,
-        lameness_probability=episode.lameness_probability,
-        provisional=episode.provisional,
-        onset_at=episode.onset_at,
-        reasons=episode.reasons,
-        pass_id=episode.pass_id,
-        evidence_url=service.settings.link(f"/passes/{episode.pass_id}"),
-    )
+def make_void(episode: Episode, others: Sequence[Episode], now: datetime) -> None:
+    """The facts no longer give its case, though that may now be part of one of the `others`."""
+    episode.state, episode.void, episode.latest_pass_id = "retracted", True, None
+    episode.cow_id = episode.found_on
+    episode.ended_at = episode.ended_at or max(now, episode.detected_at)
+    covering = (other.id for other in others if overlap(episode, other))
+    episode.replaced_by = next(covering, None)

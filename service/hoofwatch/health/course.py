@@ -1,21 +1,22 @@
 """A cow's state and her cases of lameness, as a pure function of her timeline.
 
-A case opens when her usual level is itself lame, or by a cumulative sum (CUSUM): each pass adds how
-far it lies above her own limit, and the sum never falls below zero. A sudden, large change reaches
-the proof in two passes and a slight one takes several, while noise drains away.
+A case opens when her usual level is itself lame, or by a cumulative sum (CUSUM): each reading adds
+how far it lies above her own limit, and the sum never falls below zero. A sudden, large change
+reaches the proof in two readings and a slight one takes several, while noise drains away.
 
 A `Course` takes entries in time order and never looks ahead or at the clock. So a stored course can
 be resumed, and a late entry needs only the entries since the last stored one before it.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from hoofwatch.health.estimate import STRONGEST, evidence_of
 from hoofwatch.health.trend import Trend
 from hoofwatch.herd.rules import (
     CHRONIC_AFTER,
@@ -23,11 +24,12 @@ from hoofwatch.herd.rules import (
     QUIET_AFTER_TRIM,
     RECHECK_AFTER_TRIM,
     RECOVERED_AFTER,
+    SHOWN_FOR,
     STALE_AFTER,
     Rules,
     State,
 )
-from hoofwatch.herd.timeline import Dismissal, Entry, ScoredPass, Trim, in_order
+from hoofwatch.herd.timeline import Dismissal, Entry, Fact, Reading, Trim, in_order
 
 FEWEST_PASSES = 2  # that say anything of how she usually walks
 
@@ -50,6 +52,7 @@ class Case:
     mending_since: datetime | None = None
     ended_at: datetime | None = None
     outcome: Outcome = "open"
+    shown_by: tuple[datetime, str] | None = None  # a recent pass that shows how she is now
 
 
 @dataclass(slots=True)
@@ -60,6 +63,7 @@ class Course:
     state: State = "unknown"
     since: datetime | None = None
     provisional: bool = True
+    last_pass_at: datetime | None = None
     case: Annotated[Case | None, Field(alias="spell")] = None
     calibrations: dict[str, int | None] = field(default_factory=dict)  # by camera
     cusum: Annotated[float, Field(alias="doubt")] = 0.0
@@ -74,10 +78,10 @@ class Course:
         """Take in the next entry. Returns the case that it starts, which later ones update."""
         before = self.case
         match entry:
-            case ScoredPass():
+            case Reading():
                 self._see(entry, rules)
             case Trim():
-                self.trimmed_at = entry.at
+                self.trimmed_at = max(entry.treated_at, self.trimmed_at or entry.treated_at)
                 self.level_at_trim = self.trend.level if self.trend.last_at else None
             case Dismissal() if self.case:
                 self._end(self.case, "dismissed", entry.at)
@@ -89,9 +93,24 @@ class Course:
 
     def log_odds(self, rules: Rules) -> list[float]:
         """Her scores as they are reported. In a case, `lame_level` stands for an even chance."""
-        lift = -rules.lame_level if self.case else 0.0
         some, lame, severe = self.trend.log_odds
-        return [some + lift, lame + lift, severe]
+        if self.case:
+            return [some - rules.lame_level, lame - rules.lame_level, severe]
+        return [some, min(lame, rules.lame_level) if self.excused else lame, severe]
+
+    @property
+    def evidence(self) -> int:
+        """What she adds to the estimate of how much of the herd is lame."""
+        if self.excused and not self.case:
+            return -STRONGEST
+        return evidence_of(self.trend.level, self.trend.weight)
+
+    @property
+    def recheck_at(self) -> datetime | None:
+        """When a trimmed case returns to the list, unless she is seen to mend first."""
+        if self.state == "recovering" and self.case and not self.case.mending_since:
+            return self.trimmed_at and self.trimmed_at + RECHECK_AFTER_TRIM
+        return None
 
     def _limit(self, rules: Rules) -> float:
         """The level above which a pass suggests that she has got worse."""
@@ -110,70 +129,77 @@ class Course:
             return False
         return usual - rules.margin / math.sqrt(passes) >= rules.lame_level
 
-    def _see(self, scored: ScoredPass, rules: Rules) -> None:
-        self._forget_the_incomparable(scored)
-        self.trend.add(scored)
-        self.provisional = scored.provisional
+    def _see(self, reading: Reading, rules: Rules) -> None:
+        unseen_for = reading.at - (self.last_pass_at or self.trend.last_at or reading.at)
+        self._forget_the_incomparable(reading)
+        self.trend.add(reading)
+        self.provisional = any(each.provisional for each in reading.passes)
+        self.last_pass_at = reading.passes[-1].at
         if self.trend.usual < rules.lame_level - rules.clearance:
             self.excused = False
 
-        if self.case:
-            self._review(self.case, scored, rules)
-        elif self._trimmed_within(QUIET_AFTER_TRIM, scored.at):
+        if self.case and unseen_for >= CHRONIC_AFTER and reading.above(rules.lame_level) < 0:
+            self._recover(self.case, reading.at, rules)  # she mended while nobody saw her
+        elif self.case:
+            self._review(self.case, reading, rules)
+        elif self._trimmed_within(QUIET_AFTER_TRIM, reading.at):
             self.cusum, self.rising_since = 0.0, None
-            if self._sharply_worse(scored, rules):
-                self._start("worse_after_trim", scored, rules)
+            if self._sharply_worse(reading, rules):
+                self._start("worse_after_trim", reading, rules)
         else:
-            self._weigh(scored, rules)
-        self.last_level, self.last_severe = scored.level, scored.severe
+            self._weigh(reading, rules)
+        self.last_level, self.last_severe = reading.level, reading.severe
 
-    def _forget_the_incomparable(self, scored: ScoredPass) -> None:
-        version = scored.calibration_version
-        rescaled = self.calibrations.get(scored.camera_id, version) != version
-        self.calibrations[scored.camera_id] = version
-        if rescaled:
-            self.trend = Trend()
-        if self.trend.last_at is None or scored.at - self.trend.last_at > STALE_AFTER:
+    def _forget_the_incomparable(self, reading: Reading) -> None:
+        for each in reading.passes:
+            version = each.calibration_version
+            if self.calibrations.setdefault(each.camera_id, version) != version:
+                self.calibrations[each.camera_id], self.trend = version, Trend()
+        if self.trend.last_at is None or reading.at - self.trend.last_at > STALE_AFTER:
             self.cusum, self.rising_since = 0.0, None
             self.last_level, self.last_severe = None, False
 
-    def _weigh(self, scored: ScoredPass, rules: Rules) -> None:
-        step = min(scored.level - self._limit(rules), rules.one_pass * rules.proof)
+    def _weigh(self, reading: Reading, rules: Rules) -> None:
+        step = min(reading.above(self._limit(rules)), rules.one_pass * rules.proof)
         self.cusum = max(0.0, self.cusum + step)
-        self.rising_since = (self.rising_since or scored.at) if self.cusum else None
+        self.rising_since = (self.rising_since or reading.at) if self.cusum else None
         proven = self.cusum >= rules.proof
-        uncontradicted = step > 0 and (scored.vouched or self.last_level is None)
-        if scored.severe and (proven or uncontradicted):
-            self._start("severe", scored, rules)
+        vouched = any(each.vouched for each in reading.passes)
+        uncontradicted = step > 0 and (vouched or self.last_level is None)
+        if reading.severe and (proven or uncontradicted):
+            self._start("severe", reading, rules)
         elif proven:
-            self._start("rise" if self.trend.settled else "lame", scored, rules)
+            self._start("rise" if self.trend.settled else "lame", reading, rules)
         else:
-            self.trend.learn_usual(scored.level)
-            if self._is_usually_lame(rules) and scored.level >= rules.lame_level:
-                self._start("lame", scored, rules)
+            self.trend.learn_usual(reading)
+            if self._is_usually_lame(rules) and reading.level >= rules.lame_level:
+                self._start("lame", reading, rules)
 
-    def _start(self, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
-        onset_at = max(self.rising_since or scored.at, scored.at - LONGEST_ONSET)
-        self.case = Case(onset_at, scored.at, cause, scored.pass_id, scored.provisional, [])
-        self.case.confirmed = onset_at < scored.at or cause != "severe"
-        self._mark_change(self.case, cause, scored, rules)
+    def _start(self, cause: Cause, reading: Reading, rules: Rules) -> None:
+        onset_at = max(self.rising_since or reading.at, reading.at - LONGEST_ONSET)
+        self.case = Case(onset_at, reading.at, cause, reading.pass_id, self.provisional, [])
+        self.case.confirmed = onset_at < reading.at or cause != "severe"
+        self._mark_change(self.case, cause, reading, rules)
 
-    def _mark_change(self, case: Case, cause: Cause, scored: ScoredPass, rules: Rules) -> None:
+    def _mark_change(self, case: Case, cause: Cause, reading: Reading, rules: Rules) -> None:
         if cause != "lame":  # her earlier passes have just been shown to be a poor guide
-            self.trend.log_odds, self.trend.weight = list(scored.log_odds), 2.0
+            self.trend.log_odds, self.trend.weight = list(reading.log_odds), 2.0
         self.trimmed_at = case.mending_since = None
-        case.cause, case.pass_id, case.provisional = cause, scored.pass_id, scored.provisional
+        case.cause, case.pass_id, case.provisional = cause, reading.pass_id, self.provisional
         case.log_odds = self.log_odds(rules)
-        case.severe = case.severe or scored.severe
+        case.severe = case.severe or reading.severe
+        case.shown_by = reading.at, reading.pass_id
 
-    def _review(self, case: Case, scored: ScoredPass, rules: Rules) -> None:
-        at = scored.at
+    def _review(self, case: Case, reading: Reading, rules: Rules) -> None:
+        at = reading.at
         # A rise that has not become lameness in all that time is just how she now walks.
         line = rules.lame_level if at - case.onset_at >= CHRONIC_AFTER else self._line(rules)
-        if cause := self._worsening(case, scored, rules):
+        if cause := self._worsening(case, reading, rules):
             case.worsened_at = at
-            self._mark_change(case, cause, scored, rules)
-        case.confirmed = case.confirmed or scored.level > line
+            self._mark_change(case, cause, reading, rules)
+        case.confirmed = case.confirmed or reading.above(line) > 0
+        if reading.above(line) > 0 or not case.shown_by or at - case.shown_by[0] > SHOWN_FOR:
+            case.shown_by = at, reading.pass_id
         clear_by = line - self.trend.level
         if clear_by >= rules.clearance:
             case.mending_since = case.mending_since or at
@@ -192,16 +218,16 @@ class Course:
         if learned_while_lame or still_raised or not self.trend.settled:
             self.trend.accept_as_usual()
 
-    def _worsening(self, case: Case, scored: ScoredPass, rules: Rules) -> Cause | None:
-        if self._trimmed_within(RECHECK_AFTER_TRIM, scored.at):
-            return "worse_after_trim" if self._sharply_worse(scored, rules) else None
-        return "severe" if scored.severe and self.last_severe and not case.severe else None
+    def _worsening(self, case: Case, reading: Reading, rules: Rules) -> Cause | None:
+        if self._trimmed_within(RECHECK_AFTER_TRIM, reading.at):
+            return "worse_after_trim" if self._sharply_worse(reading, rules) else None
+        return "severe" if reading.severe and self.last_severe and not case.severe else None
 
-    def _sharply_worse(self, scored: ScoredPass, rules: Rules) -> bool:
+    def _sharply_worse(self, reading: Reading, rules: Rules) -> bool:
         """Twice running. A trim alone makes a cow walk badly for some days."""
         before = rules.lame_level if self.level_at_trim is None else self.level_at_trim
         limit = max(before, rules.lame_level) + rules.sharp_rise
-        return self.last_level is not None and min(self.last_level, scored.level) >= limit
+        return self.last_level is not None and min(self.last_level, reading.level) >= limit
 
     def _end(self, case: Case, outcome: Outcome, at: datetime) -> None:
         case.outcome, case.ended_at = outcome, at
@@ -220,8 +246,8 @@ class Course:
         return "chronic" if at - self.case.onset_at >= CHRONIC_AFTER else "new_case"
 
 
-def replay(entries: Iterable[Entry], rules: Rules) -> tuple[Course, list[Case]]:
+def replay(facts: Sequence[Fact], rules: Rules) -> tuple[Course, list[Case]]:
     """Where a whole timeline leaves a cow, and all her cases."""
     course = Course()
-    started = [course.follow(entry, rules) for entry in in_order(entries)]
+    started = [course.follow(entry, rules) for entry in in_order(facts)]
     return course, [case for case in started if case]

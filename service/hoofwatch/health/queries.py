@@ -8,44 +8,61 @@ from typing import Any, Literal, cast
 from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.gait.mobility import LAME_FROM, SCORES
 from hoofwatch.herd.rules import SEVERE, STALE_AFTER, State
 from hoofwatch.store.cows import IS_PRESENT, ids_of
 from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.passes import rows_with_ids
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
+from hoofwatch.store.tables.health import CowDay, CowHealth, Episode, Treatment
 from hoofwatch.store.tables.passes import Pass
+
+NOT_EXPECTED = ("dry", "youngstock")  # at the parlour, so it is no fault that they are not seen
+BY_NEED = ("new_case", "chronic", "stale", "not_in_milk")
 
 
 def cow_state(health: CowHealth | None, now: datetime) -> State:
+    """Her stored state, and what the time since her last pass has done to it."""
     if health is None:
         return "unknown"
-    return "stale" if health.last_scored_at < now - STALE_AFTER else cast(State, health.last_state)
+    if health.last_scored_at < now - STALE_AFTER:
+        return "not_in_milk" if health.cow.status in NOT_EXPECTED else "stale"
+    return "chronic" if _is_due_a_recheck(health, now) else cast(State, health.last_state)
 
 
 def state_at(now: datetime) -> ColumnElement[str]:
     """`cow_state` in SQL, for a query that has `CowHealth` outer-joined to `Cow`."""
+    unseen = CowHealth.last_scored_at < now - STALE_AFTER
     return case(
         (CowHealth.cow_id.is_(None), "unknown"),
-        (CowHealth.last_scored_at < now - STALE_AFTER, "stale"),
+        (unseen & Cow.status.in_(NOT_EXPECTED), "not_in_milk"),
+        (unseen, "stale"),
+        (CowHealth.recheck_at <= now, "chronic"),
         else_=CowHealth.last_state,
     )
 
 
 def state_since(health: CowHealth, now: datetime) -> datetime:
-    stale = cow_state(health, now) == "stale"
-    return health.last_scored_at + STALE_AFTER if stale else health.since
+    if health.last_scored_at < now - STALE_AFTER:
+        return health.last_scored_at + STALE_AFTER
+    return health.recheck_at if health.recheck_at and health.recheck_at <= now else health.since
+
+
+def _is_due_a_recheck(health: CowHealth, now: datetime) -> bool:
+    return health.recheck_at is not None and health.recheck_at <= now
+
+
+def is_listed(health: CowHealth | None, now: datetime) -> bool:
+    """Whether an open alert for this cow, or for a pass with none, is on the list."""
+    return health is None or health.last_state != "recovering" or _is_due_a_recheck(health, now)
 
 
 @dataclass(frozen=True)
 class ListedCase:
-    """A cow to look at. `cow` and `health` are None for a severe pass that has no identity."""
+    """A cow to look at. `cow` is None for a severe pass that has no identity."""
 
     episode: Episode
     cow: Cow | None
-    health: CowHealth | None
-    state: Literal["new_case", "chronic", "stale"]  # stale if she has not been scored lately
+    state: Literal["new_case", "chronic", "stale", "not_in_milk"]
 
 
 def cases(session: Session, now: datetime) -> list[ListedCase]:
@@ -56,85 +73,26 @@ def cases(session: Session, now: datetime) -> list[ListedCase]:
         .outerjoin(Cow, Cow.id == Episode.cow_id)
         .outerjoin(CowHealth, CowHealth.cow_id == Episode.cow_id)
         .where(Episode.state == "open", Episode.raised_at.is_not(None))
-        .where(Episode.cow_id.is_(None) | (IS_PRESENT & (CowHealth.last_state != "recovering")))
+        .where(Episode.cow_id.is_(None) | IS_PRESENT)
     )
     listed = (
-        ListedCase(episode, cow, health, cast(Any, cow_state(health, now) if cow else "new_case"))
+        ListedCase(episode, cow, cast(Any, cow_state(health, now) if cow else "new_case"))
         for episode, cow, health in rows
+        if is_listed(health, now)
     )
     return sorted(listed, key=_urgency)
 
 
 def evidence_of(session: Session, listed: Sequence[ListedCase]) -> dict[str, Pass]:
     """The pass that shows each case, by its id."""
-    passes = rows_with_ids(session, Pass, (each.episode.pass_id for each in listed))
+    passes = rows_with_ids(session, Pass, (each.episode.shown_by for each in listed))
     return {pass_.id: pass_ for pass_ in passes}
 
 
 def _urgency(listed: ListedCase) -> tuple[int, bool, float, str]:
-    scores = listed.health or listed.episode
-    return (
-        ("new_case", "chronic", "stale").index(listed.state),
-        scores.mobility_score < SEVERE,
-        -scores.lameness_probability,
-        listed.episode.id,
-    )
-
-
-@dataclass(frozen=True)
-class Prevalence:
-    herd: int  # milking cows
-    by_score: tuple[int, ...]  # those of them with a recent score, at mobility 0-3
-
-    @property
-    def scored(self) -> int:
-        return sum(self.by_score)
-
-    @property
-    def lame(self) -> int:
-        return sum(self.by_score[LAME_FROM:])
-
-    @property
-    def share(self) -> float | None:
-        return self.lame / self.scored if self.scored else None
-
-
-def prevalence(session: Session, now: datetime) -> Prevalence:
-    recent = (CowHealth.cow_id == Cow.id) & (CowHealth.last_scored_at >= now - STALE_AFTER)
-    counts = dict(
-        session.execute(
-            select(CowHealth.mobility_score, func.count())
-            .select_from(Cow)
-            .outerjoin(CowHealth, recent)
-            .where(Cow.status == "milking")
-            .group_by(CowHealth.mobility_score)
-        ).all()
-    )
-    return Prevalence(sum(counts.values()), tuple(counts.get(score, 0) for score in range(SCORES)))
-
-
-@dataclass(frozen=True)
-class WeekPrevalence:
-    week: date  # its Monday
-    group: str | None
-    scored: int
-    lame: int
-
-
-def weekly_prevalence(session: Session, since: date) -> list[WeekPrevalence]:
-    """Each cow counts once a week, as she was at its end, in the group that she was in then."""
-    rows = session.execute(
-        select(
-            CowWeek.week,
-            CowWeek.group,
-            func.count(),
-            func.count().filter(CowWeek.mobility_score >= LAME_FROM),
-        )
-        .where(CowWeek.week >= since, CowWeek.mobility_score.is_not(None))
-        .group_by(CowWeek.week, CowWeek.group)
-        .order_by(CowWeek.week, CowWeek.group)
-    )
-    return [WeekPrevalence(*row) for row in rows]
+    episode = listed.episode
+    severe = episode.mobility_score == SEVERE
+    return BY_NEED.index(listed.state), not severe, -episode.lameness_probability, episode.id
 
 
 def scores_between(session: Session, first_day: date, last_day: date) -> Sequence[CowDay]:
@@ -160,8 +118,8 @@ def days_of(session: Session, cow_id: str, since: date) -> Sequence[CowDay]:
 
 
 def episodes_of(session: Session, cow_id: str) -> Sequence[Episode]:
-    """Newest first, with those that were dismissed or retracted."""
-    episodes = select(Episode).where(Episode.cow_id.in_(ids_of(session, cow_id)))
+    """Her cases, newest first, with those that were dismissed or contradicted."""
+    episodes = select(Episode).where(Episode.cow_id == cow_id, ~Episode.void)
     return session.scalars(episodes.order_by(Episode.detected_at.desc(), Episode.id)).all()
 
 

@@ -1,130 +1,126 @@
-"""Keeps each cow's stored state in step with her passes and treatments."""
+"""Derives a cow's state, days, weeks and episodes from the facts. It sends no event.
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta, tzinfo
-from itertools import groupby
+The facts are her passes, her trims, people's answers to her alerts, and whether she is in the herd.
+Code that changes one tells `health.updates`, which calls this.
+"""
 
+from collections.abc import Iterable
+from datetime import datetime
+from importlib import import_module
+
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hoofwatch.errors import InputError
-from hoofwatch.health.cases import announce, is_recent, match_episodes, review_unidentified
-from hoofwatch.health.course import Case
-from hoofwatch.health.queries import episodes_of
-from hoofwatch.health.timelines import HistoryWriter, entries_after
-from hoofwatch.herd.calendar import farm_day, monday_of
-from hoofwatch.herd.rules import Rules, rules_for
-from hoofwatch.herd.timeline import Entry, ScoredPass
-from hoofwatch.herd.treatments import Finding, Foot
+from hoofwatch.health import cases
+from hoofwatch.health.course import Case, Course
+from hoofwatch.health.timelines import HistoryWriter, clear_history, entries_after
+from hoofwatch.herd.calendar import day_start
+from hoofwatch.herd.rules import SEVERE, STALE_AFTER, rules_for
+from hoofwatch.herd.timeline import Reading, log_odds_of
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import ids_of, present_id
-from hoofwatch.store.passes import Changed, rise_of, rows_with_ids
+from hoofwatch.store.cows import ids_of
+from hoofwatch.store.passes import COUNTS
+from hoofwatch.store.rows import in_batches
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import Treatment
+from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
-
-CLOCK_SLACK = timedelta(minutes=10)
-NAMED_WITHIN = timedelta(minutes=15)  # a tag names a pass late, but in time to judge the milking
 
 
 def refresh_cow(
-    service: Service,
-    session: Session,
-    cow_id: str,
-    since: datetime | None = None,
-    *,
-    quietly: bool = False,
-) -> None:
-    """Work out her state and episodes again, given that nothing before `since` has changed.
-
-    `quietly` sends no event now: whatever is still news goes out with her next pass.
-    """
-    cow = session.get_one(Cow, cow_id)
-    zone, rules = service.settings.timezone, rules_for(service.settings.alert_sensitivity)
+    service: Service, session: Session, cow_id: str, since: datetime | None = None
+) -> list[Episode]:
+    """Given that no fact before `since` has changed. Returns all her episodes."""
+    cow, now = session.get_one(Cow, cow_id), service.clock()
     if cow.merged_into:  # her episodes are left for the cow that she now is
-        HistoryWriter(session, cow, zone, rules, None).save()
-        return
-    history = HistoryWriter(session, cow, zone, rules, since)
-    episodes = episodes_of(session, cow_id)
-    entries = entries_after(session, ids_of(session, cow_id), episodes, history.resumes_after)
-    cases = list(_follow(history, entries, rules, zone))
+        clear_history(session, cow_id)
+        return []
+    zone, rules = service.settings.timezone, rules_for(service.settings.alert_sensitivity)
+    cow_ids = ids_of(session, cow_id)
+    episodes = cases.episodes_found_on(session, cow_ids)
+    answers = cases.answers_to(session, episodes)
+    while True:
+        history = HistoryWriter(session, cow, zone, rules, since)
+        entries = entries_after(session, cow_ids, episodes, answers, history)
+        since = history.resumes_after
+        if not (since and entries) or isinstance(entries[0], Reading):
+            break  # otherwise that entry belongs to the week before, which must be followed again
+    found, course = history.follow(entries), history.course
     history.save()
 
+    def is_settled(episode: Episode) -> bool:
+        over = episode.state != "lapsed" and not episode.void and episode.ended_at
+        return bool(over and since and over <= since)
+
+    unsettled = [episode for episode in episodes if not is_settled(episode)]
+    pairs = cases.pair_up(cow_id, found, unsettled)
+    kept = [episode for _, episode in pairs]
+    with session.no_autoflush:
+        for case, episode in pairs:
+            episode.cow_id = cow_id
+            if case is course.case and (scored_at := course.trend.last_at):
+                present = course.log_odds(rules), course.provisional, scored_at
+                cases.write_episode(session, episode, case, answers, present)
+                _raise_or_lapse(service, episode, cow, course, scored_at)
+            else:
+                cases.write_episode(session, episode, case, answers)
+        for episode in unsettled:
+            if episode not in kept:
+                cases.make_void(episode, [*kept, *filter(is_settled, episodes)], now)
+    return list({*episodes, *kept})
+
+
+def _raise_or_lapse(
+    service: Service, episode: Episode, cow: Cow, course: Course, scored_at: datetime
+) -> None:
+    """An open case becomes an alert once she needs looking at and has been scored lately."""
     now = service.clock()
-    current = cow.present and is_recent(history.course.trend.last_at, now)
-    for episode in match_episodes(session, cow_id, episodes, cases, history.resumes_after, now):
-        announce(service, session, episode, current=current, quietly=quietly)
+    if episode.raised_at and not cases.is_recent(scored_at, episode.raised_at):
+        episode.raised_at = None  # the passes that made it news were not hers
+    if not cow.present:
+        left_at = day_start(cow.left_on, service.settings.timezone) if cow.left_on else scored_at
+        episode.state, episode.ended_at = "lapsed", max(left_at, scored_at)
+    elif course.state != "recovering" and cases.is_recent(scored_at, now):
+        episode.raised_at = episode.raised_at or now
 
 
-def _follow(
-    history: HistoryWriter, entries: list[Entry], rules: Rules, zone: tzinfo
-) -> Iterator[Case]:
-    """Write her days and weeks, and yield each case that was already open or has begun."""
-    if history.course.case:
-        yield history.course.case
-    days = [(day, list(same)) for day, same in groupby(entries, lambda e: farm_day(e.at, zone))]
-    for week, its_days in groupby(days, lambda day: monday_of(day[0])):
-        scored = False
-        for day, its_entries in its_days:
-            yield from filter(None, [history.course.follow(entry, rules) for entry in its_entries])
-            if passes := sum(isinstance(entry, ScoredPass) for entry in its_entries):
-                history.note_day(day, passes)
-                scored = True
-        history.note_week(week, its_entries[-1].at, scored)
+def refresh_nameless(service: Service, session: Session, pass_ids: Iterable[str]) -> list[Episode]:
+    """A severe pass with no cow is a case of its own, for as long as she could be found."""
+    now, changed = service.clock(), []
+    severe = COUNTS & (Pass.mobility_score == SEVERE)
+    for batch in in_batches(pass_ids):
+        rows = session.execute(
+            select(Pass, Episode, severe)
+            .outerjoin(Episode, Episode.nameless_pass_id == Pass.id)
+            # The `+ ""` keeps the database off the index of cows, where nameless passes are many.
+            .where(Pass.id.in_(batch), (Pass.cow_id + "").is_(None))
+            .where(severe | Episode.id.is_not(None))
+        )
+        for pass_, episode, is_severe in rows.all():
+            if is_severe and (episode or cases.is_recent(pass_.observed_at, now)):
+                changed.append(_nameless_case(session, pass_, episode, now))
+            elif episode:
+                cases.make_void(episode, [], now)
+                changed.append(episode)
+    return changed
 
 
-def passes_moved(
-    service: Service,
-    session: Session,
-    passes: Collection[Pass],
-    former_cow_ids: Iterable[str | None] = (),
-) -> None:
-    """Call after passes have been added, or given to another cow."""
-    if not passes:
-        return
-    for pass_ in passes:
-        if pass_.rise is None and service.clock() - pass_.observed_at < NAMED_WITHIN:
-            pass_.rise = rise_of(session, pass_, service.settings.timezone)
-    review_unidentified(service, session, passes)
-    since = min(pass_.observed_at for pass_ in passes)
-    cow_ids = dict.fromkeys([*former_cow_ids, *(pass_.cow_id for pass_ in passes)])
-    for cow_id in filter(None, cow_ids):
-        refresh_cow(service, session, cow_id, since)
+def _nameless_case(
+    session: Session, pass_: Pass, episode: Episode | None, now: datetime
+) -> Episode:
+    at, log_odds = pass_.observed_at, log_odds_of(pass_.score_probabilities or [])
+    case = Case(at, at, "severe", pass_.id, pass_.provisional, log_odds)
+    episode = episode or cases.new_episode(case, nameless_pass_id=pass_.id)
+    answers = cases.answers_to(session, [episode])
+    cases.write_episode(session, episode, case, answers)
+    episode.cow_id, episode.raised_at = None, episode.raised_at or now
+    if dismissed := [answer.at for answer in answers if answer.kind == "dismiss"]:
+        episode.state, episode.ended_at = "dismissed", dismissed[0]
+    elif not cases.is_recent(at, now):
+        episode.state, episode.ended_at = "lapsed", at + STALE_AFTER
+    return episode
 
 
-def scores_changed(
-    service: Service, session: Session, changed: Sequence[Changed], *, quietly: bool = False
-) -> None:
-    """`passes_moved` for thousands of passes that were rescored, held or released in bulk."""
-    since: dict[str, datetime] = {}
-    for _, cow_id, at in changed:
-        if cow_id:
-            since[cow_id] = min(at, since.get(cow_id, at))
-    for cow_id, at in since.items():
-        refresh_cow(service, session, cow_id, at, quietly=quietly)
-    if nameless := [pass_id for pass_id, cow_id, _ in changed if cow_id is None]:
-        passes = list(rows_with_ids(session, Pass, nameless))
-        review_unidentified(service, session, passes, quietly=quietly)
-
-
-def record_treatment(
-    service: Service,
-    session: Session,
-    cow_id: str,
-    treated_at: datetime,
-    foot: Foot | None,
-    finding: Finding,
-    note: str | None = None,
-) -> Treatment:
-    if treated_at > service.clock() + CLOCK_SLACK:
-        raise InputError("treated_at: that time is in the future")
-    treatment = Treatment(
-        cow_id=cow_id, treated_at=treated_at, foot=foot, finding=finding, note=note
-    )
-    session.add(treatment)
-    refresh_cow(service, session, present_id(session, cow_id), treated_at)
-    return treatment
-
-
-def remove_treatment(service: Service, session: Session, treatment: Treatment) -> None:
-    session.delete(treatment)
-    refresh_cow(service, session, present_id(session, treatment.cow_id), treatment.treated_at)
+def passes_moved(service: Service, session: Session, passes: Iterable[Pass]) -> None:
+    """Until the roll call uses `cows.moving.move_passes`."""
+    moved = [(each.id, each.cow_id, each.observed_at) for each in passes]
+    import_module("hoofwatch.health.updates").passes_changed(service, session, moved)

@@ -8,12 +8,15 @@ from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
-from hoofwatch.health.queries import ListedCase, Prevalence, cases, scores_between
+from hoofwatch.health.prevalence import Tally
+from hoofwatch.health.queries import ListedCase, cases, evidence_of, scores_between
 from hoofwatch.herd.calendar import day_start, farm_day
 from hoofwatch.herd.rules import State
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
+from hoofwatch.store.cows import records_of
 from hoofwatch.store.listing import Paging, Period
+from hoofwatch.store.media import media_url
 from hoofwatch.store.passes import COUNTS, coverage
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowDay, Treatment
@@ -44,8 +47,11 @@ class Summary(BaseModel):
     by_score: tuple[int, ...]
     """Cows whose last score in the period was 0, 1, 2 and 3."""
     lame: int
+    """Cows at 2 or 3."""
     prevalence: float | None
-    """`lame` as a share of `scored`."""
+    """The share of `scored` that is lame, estimated with the scorer's errors allowed for."""
+    interval: tuple[float, float] | None = None
+    """It holds the true share nine times in ten. Null if `prevalence` is `lame / scored`."""
     passes: int
     passes_scored: int
     unscored_reasons: dict[str, int]
@@ -113,12 +119,12 @@ def draw_up_report(
     since, until = day_start(first_day, zone), day_start(last_day + timedelta(days=1), zone)
     scores = {day.cow_id: day for day in scores_between(session, first_day, last_day)}
     everyone = session.scalars(select(Cow).filter_by(merged_into=None))
-    cows = [
-        _reported(cow, scores.get(cow.id))
-        for cow in sorted(everyone, key=lambda cow: number_order(cow.number))
-        if cow.id in scores or cow.status == "milking" or (cow.left_on or date.min) >= first_day
-    ]
-    herd = Prevalence(len(cows), tuple(sum(c.mobility_score == s for c in cows) for s in range(4)))
+    herd, cows = Tally(), []
+    for cow in sorted(everyone, key=lambda cow: number_order(cow.number)):
+        score = scores.get(cow.id)
+        if score or cow.status == "milking" or (cow.left_on or date.min) >= first_day:
+            cows.append(_reported(cow, score))
+            herd.add(*((score.mobility_score, score.evidence) if score else (None, None)))
     seen = coverage(session, since, until)
     uncalibrated = select(Pass.id).where(
         COUNTS, Pass.provisional, Pass.observed_at >= since, Pass.observed_at < until
@@ -132,9 +138,10 @@ def draw_up_report(
         herd=herd.herd,
         scored=herd.scored,
         unnamed=sum(cow.number is None and cow.scored_on is not None for cow in cows),
-        by_score=herd.by_score,
+        by_score=tuple(herd.by_score),
         lame=herd.lame,
         prevalence=herd.share,
+        interval=herd.interval,
         passes=seen.passes,
         passes_scored=seen.scored,
         unscored_reasons=seen.reasons,
@@ -164,8 +171,8 @@ def _reported(cow: Cow, score: CowDay | None) -> ReportedCow:
     )
 
 
-def _labels(cow: Cow) -> dict[str, Any]:
-    return {"number": cow.number, "tag": cow.tag, "name": cow.name, "group": cow.group}
+def _labels(cow: Cow | None) -> dict[str, Any]:
+    return {name: getattr(cow, name, None) for name in ("number", "tag", "name", "group")}
 
 
 def number_order(number: str | None) -> tuple[bool, int, str]:
@@ -174,7 +181,10 @@ def number_order(number: str | None) -> tuple[bool, int, str]:
 
 
 class TrimLine(BaseModel):
-    cow_id: str
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    cow_id: str | None
+    """Null for a very lame cow that was not recognised: find her by her picture."""
     number: str | None
     tag: str | None
     name: str | None
@@ -187,27 +197,44 @@ class TrimLine(BaseModel):
     last_trim_on: date | None
     last_trim_foot: str | None
     last_trim_finding: str | None
+    seen_at: datetime
+    """The time of the pass that shows her."""
+    pass_id: str
+    picture_url: str | None
 
 
 def trim_list(session: Session, settings: Settings, now: datetime) -> list[TrimLine]:
-    """Today's cases in order of need, without the passes that have no cow to fetch."""
-    listed = [(case, case.cow) for case in cases(session, now) if case.cow]
+    """Today's cases, in the same order."""
+    listed = cases(session, now)
+    shown, records = (
+        evidence_of(session, listed),
+        records_of(session, (c.cow.id for c in listed if c.cow)),
+    )
     trims = select(Treatment.cow_id, Treatment.treated_at, Treatment.foot, Treatment.finding)
-    trims = trims.where(Treatment.cow_id.in_(cow.id for _, cow in listed))
-    latest = {trim.cow_id: trim for trim in session.execute(trims.order_by(Treatment.treated_at))}
-    return [_trim_line(case, cow, latest.get(cow.id), settings) for case, cow in listed]
+    trims = trims.where(Treatment.cow_id.in_(records)).order_by(Treatment.treated_at)
+    latest: dict[str | None, _Trim] = {
+        records[trim.cow_id]: trim for trim in session.execute(trims)
+    }
+    return [
+        _trim_line(case, shown[case.episode.shown_by], latest.get(case.episode.cow_id), settings)
+        for case in listed
+    ]
 
 
-def _trim_line(case: ListedCase, cow: Cow, trim: _Trim | None, settings: Settings) -> TrimLine:
+def _trim_line(case: ListedCase, shown: Pass, trim: _Trim | None, settings: Settings) -> TrimLine:
+    episode = case.episode
     return TrimLine(
-        cow_id=cow.id,
-        **_labels(cow),
+        cow_id=episode.cow_id,
+        **_labels(case.cow),
         state=case.state,
-        mobility_score=(case.health or case.episode).mobility_score,
-        provisional=(case.health or case.episode).provisional,
-        onset_on=farm_day(case.episode.onset_at, settings.timezone),
-        reasons=case.episode.reasons,
+        mobility_score=episode.mobility_score,
+        provisional=episode.provisional,
+        onset_on=farm_day(episode.onset_at, settings.timezone),
+        reasons=episode.reasons,
         last_trim_on=farm_day(trim.treated_at, settings.timezone) if trim else None,
         last_trim_foot=trim.foot if trim else None,
         last_trim_finding=trim.finding if trim else None,
+        seen_at=shown.observed_at,
+        pass_id=shown.id,
+        picture_url=media_url(shown.picture),
     )

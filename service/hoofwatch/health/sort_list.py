@@ -31,7 +31,7 @@ def _sure_cases(session: Session, now: datetime) -> list[tuple[Cow, ListedCase]]
     tagged = [
         (case.cow, case)
         for case in cases(session, now)
-        if case.cow and case.cow.tag and case.state != "stale"
+        if case.cow and case.cow.tag and case.state in ("new_case", "chronic")
     ]
     disputed = _last_disputes(session)
     return [

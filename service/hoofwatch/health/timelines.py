@@ -1,29 +1,42 @@
 """Reads what the alert rules take, and writes what they make of it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta, tzinfo
+from itertools import zip_longest
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import QueryableAttribute, Session
 
-from hoofwatch.gait.mobility import verdict
-from hoofwatch.health.course import Course
+from hoofwatch.gait.mobility import (
+    LAME_FROM,
+    SCORES,
+    at_least,
+    from_log_odds,
+    mobility_scores,
+    verdict,
+)
+from hoofwatch.health.course import Case, Course
 from hoofwatch.herd.calendar import farm_day, monday_of
+from hoofwatch.herd.milkings import MILKING
 from hoofwatch.herd.rules import RULES_VERSION, Rules
 from hoofwatch.herd.timeline import (
     Dismissal,
     Entry,
+    Fact,
+    Reading,
     ScoredPass,
     Trim,
     in_order,
     log_odds_of,
     probabilities_of,
 )
-from hoofwatch.store.passes import COUNTS, Changed
+from hoofwatch.store.passes import COUNTS
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import CowDay, CowHealth, CowWeek, Episode, Treatment
+from hoofwatch.store.tables.health import Answer, CowDay, CowHealth, CowWeek, Episode, Treatment
 from hoofwatch.store.tables.passes import Pass
 
 SCORED_PASS: tuple[QueryableAttribute[Any], ...] = (
@@ -48,29 +61,53 @@ def scored_passes(rows: Sequence[Sequence[Any]]) -> list[ScoredPass]:
 
 
 def entries_after(
-    session: Session, cow_ids: list[str], episodes: Iterable[Episode], after: datetime | None
+    session: Session,
+    cow_ids: list[str],
+    episodes: Sequence[Episode],
+    answers: Sequence[Answer],
+    history: "HistoryWriter",
 ) -> list[Entry]:
-    """A cow's timeline, in order. `cow_ids` comes from `ids_of`, and `episodes` are all hers."""
-    passes = select(*SCORED_PASS).where(Pass.cow_id == cow_ids[0], COUNTS)
-    if after:
-        passes = passes.where(Pass.observed_at > after)
-    trims = select(Treatment.treated_at).where(Treatment.cow_id.in_(cow_ids))
-    entries: list[Entry] = [
-        *scored_passes(session.execute(passes).all()),
-        *map(Trim, session.scalars(trims)),
-        *(Dismissal(episode.dismissed_at) for episode in episodes if episode.dismissed_at),
+    """A cow's timeline from where `history` resumes. `cow_ids` comes from `ids_of`."""
+    after, last_reading = history.resumes_after, history.course.trend.last_at
+    query = select(*SCORED_PASS).where(Pass.cow_id == cow_ids[0], COUNTS)
+    if after and last_reading:
+        query = query.where(Pass.observed_at > after, Pass.observed_at >= last_reading + MILKING)
+    # A pass that was an alert while it had no cow stays one until her next passes contradict it.
+    alerted = {episode.nameless_pass_id for episode in episodes}
+    facts: list[Fact] = [
+        replace(scored, vouched=True) if scored.pass_id in alerted else scored
+        for scored in scored_passes(session.execute(query).all())
     ]
-    return in_order(entry for entry in entries if after is None or entry.at > after)
+    trims = select(Treatment.treated_at, Treatment.case_proven_at)
+    for at, proven_at in session.execute(trims.where(Treatment.cow_id.in_(cow_ids))):
+        facts.append(Trim(max(at, proven_at or at), at))
+    facts += [
+        Dismissal(answer.at)
+        for answer in answers
+        if answer.kind == "dismiss" and not _leaves_an_alert_unanswered(answer, episodes)
+    ]
+    return in_order([fact for fact in facts if after is None or fact.at > after])
 
 
-def distrust_weeks(session: Session, changed: Sequence[Changed]) -> None:
-    """Until they are worked out again, no course resumes from a week that these passes reach."""
-    if changed:
-        since = min(at for _, _, at in changed)
-        recent = CowWeek.week >= since.date() - timedelta(weeks=2)  # for the index
-        session.execute(
-            update(CowWeek).where(recent, CowWeek.ends_at >= since).values(rules_version=0)
-        )
+def _leaves_an_alert_unanswered(answer: Answer, episodes: Sequence[Episode]) -> bool:
+    """Two records that each had an alert are now one cow. Dismissing one did not end the other."""
+    (answered,) = (episode for episode in episodes if episode.id == answer.episode_id)
+    record = answered.found_on, answered.nameless_pass_id
+    return any(
+        (other.found_on, other.nameless_pass_id) != record
+        and other.raised_at
+        and other.raised_at <= answer.made_at
+        and (other.ended_at is None or answer.at < other.ended_at)
+        for other in episodes
+    )
+
+
+def clear_history(session: Session, cow_id: str) -> None:
+    """For a merged record. Its weeks keep her groups, in case the merge is undone."""
+    session.execute(delete(CowHealth).filter_by(cow_id=cow_id))
+    session.execute(delete(CowDay).filter_by(cow_id=cow_id))
+    weeks = update(CowWeek).filter_by(cow_id=cow_id)
+    session.execute(weeks.values(mobility_score=None, evidence=None, rules_version=0))
 
 
 class HistoryWriter:
@@ -85,52 +122,69 @@ class HistoryWriter:
         self._weeks: dict[date, dict[str, Any]] = {}
         week = self._week_before(since) if since else None
         self.resumes_after = week.ends_at if week else None
+        self._kept_week = week.week if week else date.min
         self.course = _COURSE.validate_python(week.course) if week else Course()
 
     def _week_before(self, since: datetime) -> CowWeek | None:
         return self._session.scalar(
             select(CowWeek)
             .filter_by(cow_id=self._cow.id, rules_version=RULES_VERSION)
-            .where(CowWeek.week < monday_of(farm_day(since, self._zone)), CowWeek.ends_at < since)
+            .where(
+                CowWeek.week < monday_of(farm_day(since, self._zone)),
+                CowWeek.ends_at < since - MILKING,
+            )
             .order_by(CowWeek.week.desc())
             .limit(1)
             .execution_options(populate_existing=True)
         )
 
-    def note_day(self, day: date, passes: int) -> None:
-        probabilities = probabilities_of(self.course.log_odds(self._rules))
-        mean = sum(score * p for score, p in enumerate(probabilities))
-        variance = sum((score - mean) ** 2 * p for score, p in enumerate(probabilities))
-        self._days[day] = {
-            "day": day,
-            "passes": passes,
-            "mobility": mean,
-            "spread": variance**0.5,
-            **_scores(probabilities),
-        }
+    def follow(self, entries: Sequence[Entry]) -> list[Case]:
+        """Take in her entries. Returns each case that was already open or has begun.
 
-    def note_week(self, week: date, ends_at: datetime, scored: bool) -> None:
+        A trim or an answer counts towards the day of her last reading before it, so a cow that is
+        found not to be lame is not lame in a report either.
+        """
+        course, cases, day = self.course, [self.course.case], None
+        for entry, following in zip_longest(entries, entries[1:]):
+            cases.append(course.follow(entry, self._rules))
+            if isinstance(entry, Reading):
+                day = farm_day(entry.at, self._zone)
+                self._days.setdefault(day, {"day": day, "passes": 0})["passes"] += len(entry.passes)
+            if day and (following is None or isinstance(following, Reading)):
+                self._days[day] |= {
+                    "odds": course.log_odds(self._rules),
+                    "evidence": course.evidence,
+                }
+                week = monday_of(day)
+                if not following or monday_of(farm_day(following.at, self._zone)) != week:
+                    self._note_week(week, day, entry.at)
+        return [case for case in cases if case]
+
+    def _note_week(self, week: date, last_day: date, ends_at: datetime) -> None:
         self._weeks[week] = {
             "week": week,
-            "mobility_score": self._scores()["mobility_score"] if scored else None,
+            "last_day": last_day,
             "ends_at": ends_at,
+            "evidence": self.course.evidence,
             "rules_version": RULES_VERSION,
             "course": _COURSE.dump_python(self.course, mode="json", by_alias=True),
         }
 
     def save(self) -> None:
+        if days := list(self._days.values()):
+            for day, scores in zip(days, _scores([day.pop("odds") for day in days]), strict=True):
+                day |= scores
+        for week in self._weeks.values():
+            week["mobility_score"] = self._days[week.pop("last_day")]["mobility_score"]
         self._save_days()
         self._save_weeks()
         self._save_health()
-
-    def _scores(self) -> dict[str, Any]:
-        return _scores(probabilities_of(self.course.log_odds(self._rules)))
 
     # After a change of time zone, a new day or week can share its date with one that is kept.
     def _save_days(self) -> None:
         replaced = delete(CowDay).filter_by(cow_id=self._cow.id)
         if self.resumes_after:
-            next_day = farm_day(self.resumes_after, self._zone) + timedelta(days=1)
+            next_day = self._kept_week + timedelta(weeks=1)
             replaced = replaced.where(CowDay.day >= min([next_day, *self._days]))
         self._session.execute(replaced)
         self._insert(CowDay, self._days.values())
@@ -154,17 +208,30 @@ class HistoryWriter:
         if course.trend.last_at is None:
             self._session.execute(delete(CowHealth).filter_by(cow_id=self._cow.id))
             return
+        score, probability = verdict(probabilities_of(course.log_odds(self._rules)))
         health = CowHealth(
             cow_id=self._cow.id,
             last_state=course.state,
             since=course.since,
-            last_scored_at=course.trend.last_at,
+            last_scored_at=course.last_pass_at or course.trend.last_at,
             provisional=course.provisional,
-            **self._scores(),
+            mobility_score=score,
+            lameness_probability=probability,
+            evidence=course.evidence,
+            recheck_at=course.recheck_at,
         )
         self._session.merge(health)
 
 
-def _scores(probabilities: list[float]) -> dict[str, Any]:
-    score, probability = verdict(probabilities)
-    return {"mobility_score": score, "lameness_probability": probability}
+def _scores(log_odds: list[list[float]]) -> list[dict[str, Any]]:
+    """The score columns of each day, worked out together since there may be years of them."""
+    probabilities, scale = from_log_odds(np.array(log_odds)), np.arange(SCORES)
+    mean = (probabilities * scale).sum(axis=1)
+    columns = {
+        "mobility_score": mobility_scores(probabilities),
+        "lameness_probability": at_least(probabilities)[:, LAME_FROM - 1],
+        "mobility": mean,
+        "spread": np.sqrt((probabilities * (scale - mean[:, None]) ** 2).sum(axis=1)),
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]

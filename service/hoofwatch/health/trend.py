@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from hoofwatch.herd.timeline import ScoredPass, level_of
+from hoofwatch.herd.timeline import NEUTRAL, Reading, level_of
 
 HALF_LIFE = timedelta(days=1.5)
 MOST_PASSES = 4.0  # however close together they come, each new pass has this share of a say
@@ -18,7 +18,7 @@ class Trend:
     weight: float = 0.0  # how many passes' worth they rest on
     last_at: datetime | None = None
     usual: float = 0.0
-    usual_passes: int = 0
+    usual_passes: float = 0
 
     @property
     def level(self) -> float:
@@ -28,20 +28,21 @@ class Trend:
     def settled(self) -> bool:
         return self.usual_passes >= SETTLED_PASSES
 
-    def add(self, scored: ScoredPass) -> None:
-        kept = 0.5 ** ((scored.at - self.last_at) / HALF_LIFE) if self.last_at else 0.0
-        self.weight = min(self.weight * kept + 1, MOST_PASSES)
+    def add(self, reading: Reading) -> None:
+        kept = 0.5 ** ((reading.at - self.last_at) / HALF_LIFE) if self.last_at else 0.0
+        earlier = min(self.weight * kept, MOST_PASSES - reading.weight)
+        self.weight = max(earlier + reading.weight, 1.0)
         self.log_odds = [
-            old + (new - old) / self.weight
-            for old, new in zip(self.log_odds, scored.log_odds, strict=True)
+            neutral + (earlier * (old - neutral) + new - neutral) / self.weight
+            for old, new, neutral in zip(self.log_odds, reading.log_odds, NEUTRAL, strict=True)
         ]
-        self.last_at = scored.at
+        self.last_at = reading.at
 
-    def learn_usual(self, level: float) -> None:
-        step = level - self.usual
+    def learn_usual(self, reading: Reading) -> None:
+        step = reading.above(self.usual)
         if self.settled:
             step = max(-LARGEST_USUAL_STEP, min(step, LARGEST_USUAL_STEP))
-        self.usual_passes = min(self.usual_passes + 1, USUAL_PASSES)
+        self.usual_passes = min(self.usual_passes + reading.weight, USUAL_PASSES)
         self.usual += step / self.usual_passes
 
     def accept_as_usual(self) -> None:

@@ -9,7 +9,9 @@ from datetime import timedelta
 from typing import Literal
 
 Sensitivity = Literal["low", "normal", "high"]
-State = Literal["unknown", "stale", "sound", "watch", "new_case", "chronic", "recovering"]
+State = Literal[
+    "unknown", "stale", "not_in_milk", "sound", "watch", "new_case", "chronic", "recovering"
+]
 
 RULES_VERSION = 1
 """Raise it when `Course` changes shape or meaning: stored courses are then worked out afresh."""
@@ -22,6 +24,7 @@ QUIET_AFTER_TRIM = timedelta(days=7)
 RECHECK_AFTER_TRIM = timedelta(days=14)
 RECOVERED_AFTER = timedelta(days=5)
 LONGEST_ONSET = timedelta(days=7)
+SHOWN_FOR = timedelta(days=2)  # then a case is shown by a newer pass, even a better-looking one
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The things that happen to a cow, from which her state follows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,8 +9,11 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.mobility import LAME_FROM, from_log_odds, to_log_odds
+from hoofwatch.herd.milkings import MILKING
 
 SUREST = 12.0
+NEUTRAL = (0.3, -1.1, -3.0)
+"""The scorer's log-odds of at least 1, 2 and 3 for a walk that shows nothing either way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +24,28 @@ class ScoredPass:
     camera_id: str = ""
     calibration_version: int | None = None
     provisional: bool = True
-    vouched: bool = False  # a person said that it is her, so it cannot be another cow's
+    vouched: bool = False  # a person said that it is her, or it has been an alert of its own
+    weight: float = 1.0  # 1 for a whole walk; less of one leaves `log_odds` nearer to `NEUTRAL`
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Her passes in one milking. Other cameras, files and laps see the same gait again."""
+
+    at: datetime  # of the first
+    passes: Sequence[ScoredPass]
+    log_odds: Sequence[float]
+    weight: float
+    pass_id: str  # the one that shows her best
+
+    @classmethod
+    def of(cls, passes: Sequence[ScoredPass]) -> "Reading":
+        clearest = max(passes, key=lambda each: (each.weight, level_of(each.log_odds)))
+        log_odds = clearest.log_odds
+        if len(passes) > 1:
+            weights = [each.weight for each in passes]
+            log_odds = np.average([each.log_odds for each in passes], 0, weights).tolist()
+        return cls(passes[0].at, passes, log_odds, clearest.weight, clearest.pass_id)
 
     @property
     def level(self) -> float:
@@ -31,10 +55,15 @@ class ScoredPass:
     def severe(self) -> bool:
         return self.log_odds[-1] > 0
 
+    def above(self, level: float) -> float:
+        """How much higher it is than a cow at `level` would read, seen as well as she was."""
+        return self.level - level_of(NEUTRAL) - self.weight * (level - level_of(NEUTRAL))
+
 
 @dataclass(frozen=True, slots=True)
 class Trim:
-    at: datetime
+    at: datetime  # later than `treated_at` if it answers a case that was only proven later
+    treated_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +73,8 @@ class Dismissal:
     at: datetime
 
 
-Entry = ScoredPass | Trim | Dismissal
+Fact = ScoredPass | Trim | Dismissal
+Entry = Reading | Trim | Dismissal
 
 
 def log_odds_of(probabilities: Sequence[float] | Floats) -> Any:
@@ -61,12 +91,15 @@ def level_of(log_odds: Sequence[float]) -> float:
     return log_odds[LAME_FROM - 1]
 
 
-def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    """By time, with ties settled so that the order of arrival leaves no trace."""
-
-    def place(entry: Entry) -> tuple[datetime, int, str]:
-        if isinstance(entry, ScoredPass):
-            return entry.at, 0, entry.pass_id
-        return entry.at, 1 if isinstance(entry, Trim) else 2, ""
-
-    return sorted(entries, key=place)
+def in_order(facts: Sequence[Fact]) -> list[Entry]:
+    """By time, with passes joined into readings. The order of arrival leaves no trace."""
+    milkings: list[list[ScoredPass]] = []
+    passes = (fact for fact in facts if isinstance(fact, ScoredPass))
+    for scored in sorted(passes, key=lambda each: (each.at, each.pass_id)):
+        if not milkings or scored.at - milkings[-1][0].at >= MILKING:
+            milkings.append([])
+        milkings[-1].append(scored)
+    entries: list[Entry] = [*map(Reading.of, milkings)]
+    entries += [fact for fact in facts if isinstance(fact, Trim)]
+    entries += [fact for fact in facts if isinstance(fact, Dismissal)]
+    return sorted(entries, key=lambda entry: entry.at)  # ties stay in the order above

@@ -1,7 +1,8 @@
 """Stores a finished pass, and all that follows from it, in one transaction."""
 
 import math
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
@@ -10,17 +11,19 @@ from hoofwatch.calibration.camera_watch import watch_camera
 from hoofwatch.calibration.queries import active_calibration, holds_from, is_held
 from hoofwatch.calibration.rescoring import score_columns, standing_columns
 from hoofwatch.cows.identify import assign_cow
-from hoofwatch.health.refresh import passes_moved
+from hoofwatch.cows.subject import cow_numbered, name_subject
+from hoofwatch.intake.amending import delete_passes, replace_stubs
 from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.events import emit
 from hoofwatch.store.media import picture_name
-from hoofwatch.store.passes import describe_pass
+from hoofwatch.store.passes import describe_pass, rows_with_ids
 from hoofwatch.store.tables.calibrations import CameraCalibration
 from hoofwatch.store.tables.passes import Pass
 
 FURTHEST_AHEAD = timedelta(days=1)
+PASSES_TOGETHER = 10  # in one transaction, which keeps other writers waiting
 
 
 @dataclass(frozen=True)
@@ -33,26 +36,58 @@ class Origin:
     recording_id: str | None = None
     cow_number: str | None = None
     clip: str | None = None
+    replaces: tuple[str, ...] = ()  # stored parts of this same walk, from a file that ended early
 
 
 def ingest(service: Service, finished: FinishedPass, origin: Origin) -> None:
-    """A pass whose id is already stored changes nothing."""
+    """A pass whose id is already stored changes nothing. Any `cow_number` is taken on trust."""
     with service.database.write() as session:
-        if session.get(Pass, origin.pass_id):
-            return
-        pass_ = _pass_of(finished, origin, active_calibration(session, origin.camera_id))
-        pass_.moves_state = origin.moves_state and _time_is_true(session, origin, service.clock())
-        pass_.picture = _save_picture(service, origin.pass_id, finished.picture_jpeg)
-        if origin.camera_id and pass_.moves_state and finished.gait.scored:
-            at = origin.observed_at
-            pass_.held = is_held(holds_from(session, origin.camera_id, at), at)
-        session.add(pass_)
-        session.flush()
-        assign_cow(service, session, pass_, finished.flanks, origin.cow_number)
-        if pass_.moves_state and finished.gait.scored:
-            watch_camera(service, session, pass_)
-            passes_moved(service, session, [pass_])
-        emit(session, "pass.recorded", describe_pass(pass_), service.clock())
+        if pass_ := _store(service, session, finished, origin):
+            emit(session, "pass.recorded", describe_pass(pass_), service.clock())
+
+
+def ingest_named(service: Service, found: Sequence[tuple[FinishedPass, Origin]]) -> bool:
+    """All the passes of a recording that has a `cow_number`, which only its subject gets.
+
+    False if it shows several cows and none stands out, so that nobody was named.
+    """
+    if len(found) == 1:
+        ingest(service, *found[0])
+    if len(found) <= 1:
+        return bool(found)
+    recording_id, number = str(found[0][1].recording_id), found[0][1].cow_number
+    unnamed = [(finished, replace(origin, cow_number=None)) for finished, origin in found]
+    for each in unnamed[:-PASSES_TOGETHER]:
+        ingest(service, *each)
+    with service.database.write() as session:
+        stored = [_store(service, session, *each) for each in unnamed[-PASSES_TOGETHER:]]
+        is_named = name_subject(service, session, recording_id, number, "recording")
+        for pass_ in filter(None, stored):
+            emit(session, "pass.recorded", describe_pass(pass_), service.clock())
+    return is_named
+
+
+def _store(
+    service: Service, session: Session, finished: FinishedPass, origin: Origin
+) -> Pass | None:
+    if session.get(Pass, origin.pass_id):
+        return None
+    at = origin.observed_at
+    pass_ = _pass_of(finished, origin, active_calibration(session, origin.camera_id))
+    pass_.moves_state = origin.moves_state and _time_is_true(session, origin, service.clock())
+    pass_.picture = _save_picture(service, origin.pass_id, finished.picture_jpeg)
+    if origin.camera_id and pass_.moves_state and finished.gait.scored:
+        pass_.held = is_held(holds_from(session, origin.camera_id, at), at)
+    cow = cow_numbered(service, session, origin.cow_number, at) if origin.cow_number else None
+    stubs = list(rows_with_ids(session, Pass, origin.replaces))
+    session.add(pass_)
+    session.flush()
+    cow = replace_stubs(service, session, stubs, pass_) or cow
+    assign_cow(service, session, pass_, finished.flanks, cow)
+    if pass_.moves_state and finished.gait.scored:
+        watch_camera(service, session, pass_)
+    delete_passes(service, session, stubs)
+    return pass_
 
 
 def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibration | None) -> Pass:

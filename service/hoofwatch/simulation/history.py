@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from hoofwatch.gait.mobility import LAME_FROM, SCORES, at_least, mobility_scores
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import GaitScore
+from hoofwatch.health.announcing import announce
 from hoofwatch.health.refresh import refresh_cow
 from hoofwatch.herd.treatments import Finding
 from hoofwatch.runtime.service import Service
@@ -86,7 +87,7 @@ def fill_history(
             session.connection().execute(insert(Sighting), sightings)
     with service.database.write() as session:
         for cow_id in cow_ids:
-            refresh_cow(service, session, cow_id)
+            announce(service, session, refresh_cow(service, session, cow_id))
         theirs = update(Episode).where(Episode.cow_id.in_(cow_ids))
         session.execute(theirs.values(raised_at=Episode.detected_at))
     return simulated

@@ -16,6 +16,7 @@ EventType = Literal[
     "lameness.worsened",
     "lameness.recovered",
     "lameness.retracted",
+    "alert.moved",
     "cow.identified",
     "cow.merged",
     "camera.offline",

@@ -32,6 +32,8 @@ class LamenessData(Payload):
     reasons: list[str] = Field(examples=[["arched back"]])
     pass_id: str
     evidence_url: str
+    replaced_by: str | None
+    """The `episode_id` of the case that a retracted one turned out to be part of."""
 
 
 class CowData(Payload):
@@ -64,7 +66,7 @@ class HeartbeatData(Payload):
 
 
 class DigestCase(LamenessData):
-    state: Literal["new_case", "chronic", "stale"]
+    state: Literal["new_case", "chronic", "stale", "not_in_milk"]
 
 
 class DigestData(Payload):

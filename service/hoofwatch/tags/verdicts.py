@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session
 from hoofwatch.coat.descriptor import Coat
 from hoofwatch.cows import gallery
 from hoofwatch.cows.coat_index import coat_of, coats_of
-from hoofwatch.cows.corrections import merge_cows
-from hoofwatch.cows.edits import were_parted
-from hoofwatch.cows.flanks import flank_of, gallery_of, move_flank
+from hoofwatch.cows.corrections import merge, merge_cows
+from hoofwatch.cows.edits import Edit, was_overruled, were_parted
+from hoofwatch.cows.flanks import flank_of, gallery_of
+from hoofwatch.cows.herd import set_details
 from hoofwatch.cows.identify import take_back
 from hoofwatch.cows.matching import ODDS_AGAINST, ODDS_FOR, coat_odds, comes_again, rules_out
-from hoofwatch.health.refresh import passes_moved
+from hoofwatch.cows.moving import move_passes
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
 from hoofwatch.store.problems import open_problems, raise_problem
@@ -129,8 +130,7 @@ class TagJudge:
             markings = max(coat.markings for coat in [self._coat_of(flank), *earlier])
             if comes_again(self._likeness(flank, earlier) or 0.0, markings, rivals):
                 gallery.learn(session, flank, cow.id)
-        pass_.cow_id, sighting.method = cow.id, "tag"
-        passes_moved(self._service, session, [pass_])
+        move_passes(self._service, session, [pass_], cow.id, "tag")
 
     def _count_votes(self, cow: Cow) -> None:
         latest = self._latest_tags(cow.id)
@@ -141,7 +141,7 @@ class TagJudge:
             return
         holder = cow_with_tag(self._session, tag)
         if holder is None:
-            cow.tag = tag
+            set_details(self._service, self._session, cow, {"tag": tag})
         elif self._may_be_one(cow, holder):
             unnamed, named = (holder, cow) if cow.number else (cow, holder)
             merge_cows(self._service, self._session, unnamed, named, "tags")
@@ -149,17 +149,29 @@ class TagJudge:
             self._alert(cow, f"The coat of {label(cow)} keeps coming with {self._whose(tag)}.")
 
     def _dissolve(self, record: Cow, last_tag: str) -> None:
-        """Two look-alikes have shared one unnamed record. Each pass goes to its tag's cow."""
-        session = self._session
-        for flank in gallery_of(session, record.id):
-            move_flank(session, flank, None)
-        passes = []
+        """Two look-alikes have shared one unnamed record. Each pass goes to its tag's cow.
+
+        The record is kept if a person has said that any pass is hers, or has undone this before.
+        """
+        service, session = self._service, self._session
+        if was_overruled(session, record.id, "tags"):
+            return
+        edit, heir, is_vouched = Edit(service, session, "tags"), self._wearer(last_tag), False
         for sighting in session.scalars(_her_sightings(record.id)).all():
-            passes.append(session.get_one(Pass, sighting.pass_id))
-            passes[-1].cow_id = self._wearer(sighting.tag).id if sighting.tag else None
-            sighting.method, sighting.doubt = "tag" if sighting.tag else "unsure", "look_alike"
-        passes_moved(self._service, session, passes, [record.id])
-        merge_cows(self._service, session, record, self._wearer(last_tag), "tags")
+            pass_ = session.get_one(Pass, sighting.pass_id)
+            if pass_.vouched:
+                is_vouched = True
+                continue
+            wearer = self._wearer(sighting.tag).id if sighting.tag else None
+            move_passes(service, session, [pass_], wearer, "tag" if wearer else "unsure", edit)
+            sighting.doubt = "look_alike"
+        for flank in gallery_of(session, record.id):
+            if not is_vouched or flank.pass_id in edit.before["passes"]:
+                edit.move_flank(flank, None)
+        if not is_vouched:
+            merge(edit, record, heir)
+        elif edit.before["passes"]:
+            edit.record("reassign", record.id, heir.id)
 
     def _wearer(self, tag: str) -> Cow:
         session = self._session

@@ -1,6 +1,6 @@
 """Lameness and system alerts, in one list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -8,13 +8,14 @@ from fastapi import APIRouter
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from hoofwatch.api.auth import TREAT
+from hoofwatch.api.auth import Treater
+from hoofwatch.api.conflicts import changing_herd
 from hoofwatch.api.cow_filter import CowFilterDep
-from hoofwatch.api.fields import PeriodDep, Reply, ServiceDep
+from hoofwatch.api.fields import Body, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
-from hoofwatch.health import alerts
-from hoofwatch.health.cases import describe_episode
+from hoofwatch.health import alerts, answers
+from hoofwatch.health.announcing import describe_episode
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.media import media_url
 from hoofwatch.store.payloads import LamenessData
@@ -57,6 +58,11 @@ class SystemAlert(Reply):
 
 
 Alert = Annotated[EpisodeReply | SystemAlert, Field(discriminator="type")]
+
+
+class AnswerTo(Body):
+    revision: int | None = None
+    """The alert's, as you last saw it. If it has changed since, the answer is refused with 409."""
 
 
 def episode_replies(
@@ -105,19 +111,38 @@ def get_alert(service: ServiceDep, alert_id: str) -> Alert:
         return found(next(iter(_alerts(service, session, [alert_id])), None), "alert")
 
 
-@router.post("/alerts/{alert_id}/acknowledge", dependencies=[TREAT])
-def acknowledge_alert(service: ServiceDep, alert_id: str) -> EpisodeReply:
+@router.post("/alerts/{alert_id}/acknowledge")
+def acknowledge_alert(
+    service: ServiceDep, key: Treater, alert_id: str, body: AnswerTo | None = None
+) -> EpisodeReply:
     """It has been seen. She stays on the list until she is treated or mends."""
-    with service.database.write() as session:
-        alerts.acknowledge(
-            service, session, found(find(session, Episode, alert_id), "lameness alert")
-        )
-        return episode_replies(service, session, [alert_id])[alert_id]
+    return _answer(service, answers.acknowledge, alert_id, key.name, body)
 
 
-@router.post("/alerts/{alert_id}/dismiss", dependencies=[TREAT])
-def dismiss_alert(service: ServiceDep, alert_id: str) -> EpisodeReply:
+@router.post("/alerts/{alert_id}/dismiss")
+def dismiss_alert(
+    service: ServiceDep, key: Treater, alert_id: str, body: AnswerTo | None = None
+) -> EpisodeReply:
     """She is not lame. Receivers get `lameness.retracted`, and only a decline alerts again."""
-    with service.database.write() as session:
-        alerts.dismiss(service, session, found(find(session, Episode, alert_id), "lameness alert"))
+    return _answer(service, answers.dismiss, alert_id, key.name, body)
+
+
+@router.post("/alerts/{alert_id}/reopen")
+def reopen_alert(service: ServiceDep, key: Treater, alert_id: str) -> EpisodeReply:
+    """Takes back a dismissal, or on an open alert an acknowledgement."""
+    return _answer(service, answers.reopen, alert_id, key.name, None)
+
+
+def _answer(
+    service: Service,
+    answer: Callable[[Service, Session, Episode, str], None],
+    alert_id: str,
+    by: str,
+    body: AnswerTo | None,
+) -> EpisodeReply:
+    with changing_herd(service) as session:
+        episode = found(find(session, Episode, alert_id), "lameness alert")
+        if body and body.revision is not None:
+            answers.refuse_if_outdated(service, session, episode, body.revision)
+        answer(service, session, episode, by)
         return episode_replies(service, session, [alert_id])[alert_id]

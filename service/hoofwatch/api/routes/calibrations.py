@@ -10,6 +10,7 @@ from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.calibration import calibrating
+from hoofwatch.calibration.activating import finish_rescoring
 from hoofwatch.calibration.effects import Effect, effect_of
 from hoofwatch.calibration.holds import release
 from hoofwatch.calibration.queries import page_of_calibrations, page_of_holds
@@ -74,7 +75,7 @@ def list_calibrations(
 def activate_calibration(
     service: ServiceDep, camera: CameraId, version: Annotated[int, Path(ge=1, lt=2**31)]
 ) -> CalibrationReply:
-    """Rescores the last two weeks. No lameness event is sent until each cow's next pass."""
+    """Rescores the last two weeks. Each cow's events wait for her next pass, or a day."""
     with service.database.read() as session:
         found(find(session, CameraCalibration, (camera, version)), "calibration")
     return CalibrationReply.model_validate(calibrating.activate(service, camera, version))
@@ -82,7 +83,7 @@ def activate_calibration(
 
 @router.post("/cameras/{camera_id}/calibrations/deactivate", status_code=204, dependencies=[ADMIN])
 def deactivate_calibration(service: ServiceDep, camera: CameraId) -> None:
-    """Goes back to provisional scores. No lameness event is sent until each cow's next pass."""
+    """Goes back to provisional scores. Each cow's events wait for her next pass, or a day."""
     calibrating.deactivate(service, camera)
 
 
@@ -114,4 +115,5 @@ def release_hold(service: ServiceDep, hold_id: str) -> HoldReply:
     with service.database.write() as session:
         hold = found(find(session, Hold, hold_id), "hold")
         release(service, session, hold)
-        return HoldReply.model_validate(hold)
+    finish_rescoring(service)
+    return HoldReply.model_validate(hold)

@@ -1,7 +1,7 @@
 """One cow's health, and the herd's."""
 
 from datetime import date, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse
@@ -11,6 +11,7 @@ from hoofwatch.api.problems import found
 from hoofwatch.api.routes.alerts import EpisodeReply, episode_replies
 from hoofwatch.api.routes.treatments import TreatmentReply
 from hoofwatch.health import queries as stored
+from hoofwatch.health.prevalence import Tally, prevalence, weekly_prevalence
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
 from hoofwatch.store.cows import surviving
@@ -50,23 +51,26 @@ class Health(Reply):
     treatments: list[TreatmentReply]
 
 
-class Week(Reply):
+class Counted(Reply):
+    scored: int
+    lame: int
+    """The cows at mobility 2 or 3. That leans towards looking at a cow, so some are sound."""
+    share: float | None
+    """The share of `scored` that is lame, estimated with the scorer's errors allowed for."""
+    interval: tuple[float, float] | None
+    """It holds the true share nine times in ten."""
+
+
+class Week(Counted):
     week: date
     """Its Monday."""
     group: str | None
-    scored: int
-    lame: int
 
 
-class HerdHealth(Reply):
+class HerdHealth(Counted):
     herd: int
-    """Milking cows."""
-    scored: int
-    """Those of them with a recent score."""
+    """Milking cows. `scored` counts those with a recent score."""
     by_score: list[int]
-    lame: int
-    """At mobility 2 or 3."""
-    share: float | None
     weeks: list[Week]
 
 
@@ -115,12 +119,14 @@ def get_prevalence(
     now = service.clock()
     first_week = monday_of(farm_day(now, service.settings.timezone)) - timedelta(weeks=weeks - 1)
     with service.database.read() as session:
-        herd = stored.prevalence(session, now)
-        return HerdHealth(
-            herd=herd.herd,
-            scored=herd.scored,
-            by_score=list(herd.by_score),
-            lame=herd.lame,
-            share=herd.share,
-            weeks=list(map(Week.model_validate, stored.weekly_prevalence(session, first_week))),
-        )
+        herd, past = prevalence(session, now), weekly_prevalence(session, first_week)
+    return HerdHealth(
+        **_counts(herd),
+        herd=herd.herd,
+        by_score=herd.by_score,
+        weeks=[Week(week=week, group=group, **_counts(its)) for (week, group), its in past.items()],
+    )
+
+
+def _counts(tally: Tally) -> dict[str, Any]:
+    return {name: getattr(tally, name) for name in Counted.model_fields}

@@ -74,7 +74,11 @@ def export_trim_list(service: ServiceDep) -> CsvReply:
     zone = service.settings.timezone
     return csv_reply(
         f"trim-list-{farm_day(service.clock(), zone)}",
-        [column for column in TrimLine.model_fields if column != "cow_id"],
+        [
+            column
+            for column in TrimLine.model_fields
+            if column not in ("cow_id", "pass_id", "picture_url")
+        ],
         (line.model_dump() for line in get_trim_list(service).items),
         zone,
     )

@@ -49,8 +49,8 @@ def get_sort_list(
             number=cow.number,
             cow_id=cow.id,
             episode_id=case.episode.id,
-            mobility_score=(case.health or case.episode).mobility_score,
-            provisional=(case.health or case.episode).provisional,
+            mobility_score=case.episode.mobility_score,
+            provisional=case.episode.provisional,
         )
         for cow, case in cases_to_sort(service, now)
         if cow.tag and tag in (None, cow.tag)

@@ -4,13 +4,15 @@ from fastapi import APIRouter
 
 from hoofwatch.api.auth import ADMIN
 from hoofwatch.api.fields import ServiceDep
-from hoofwatch.store.clock import accept_clock
+from hoofwatch.health.updates import catch_up
+from hoofwatch.intake import clock_repair
 
 router = APIRouter(tags=["system"])
 
 
 @router.post("/clock/confirm", status_code=204, dependencies=[ADMIN])
 def confirm_clock(service: ServiceDep) -> None:
-    """Says that the clock is right, as it is after the service was off for weeks."""
+    """Says that the clock is right, as after weeks switched off. Doubted passes then count."""
     with service.database.write() as session:
-        accept_clock(session, service.clock())
+        clock_repair.confirm_clock(service, session)
+    catch_up(service)

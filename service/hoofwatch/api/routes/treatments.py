@@ -5,13 +5,13 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import ConfigDict
 
-from hoofwatch.api.auth import TREAT
+from hoofwatch.api.auth import Treater
 from hoofwatch.api.cow_filter import CowFilterDep
 from hoofwatch.api.fields import Body, Note, PeriodDep, Reply, ServiceDep, Time
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.answers import record_treatment, remove_treatment
 from hoofwatch.health.queries import page_of_treatments
-from hoofwatch.health.refresh import record_treatment, remove_treatment
 from hoofwatch.herd.treatments import Finding, Foot
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.rows import find
@@ -43,17 +43,21 @@ class TreatmentReply(Reply):
     foot: Foot | None
     finding: Finding
     note: str | None
+    episode_id: str | None
+    """The case that it treated. Null for a routine trim."""
 
 
-@router.post("/cows/{cow_id}/treatments", status_code=201, dependencies=[TREAT])
-def add_treatment(service: ServiceDep, cow_id: str, body: NewTreatment) -> TreatmentReply:
+@router.post("/cows/{cow_id}/treatments", status_code=201)
+def add_treatment(
+    service: ServiceDep, key: Treater, cow_id: str, body: NewTreatment
+) -> TreatmentReply:
     """Takes her off the list and starts her quiet period."""
     treated_at = body.treated_at or service.clock()
     with service.database.write() as session:
         cow = found(surviving(session, cow_id), "cow")
         return TreatmentReply.model_validate(
             record_treatment(
-                service, session, cow.id, treated_at, body.foot, body.finding, body.note
+                service, session, cow.id, treated_at, body.foot, body.finding, body.note, key.name
             )
         )
 
@@ -68,10 +72,10 @@ def list_treatments(
         return Page(items=[TreatmentReply.model_validate(row) for row in rows], next=next)
 
 
-@router.delete("/treatments/{treatment_id}", status_code=204, dependencies=[TREAT])
-def delete_treatment(service: ServiceDep, treatment_id: str) -> None:
+@router.delete("/treatments/{treatment_id}", status_code=204)
+def delete_treatment(service: ServiceDep, key: Treater, treatment_id: str) -> None:
     """For one recorded by mistake. Her state becomes what it would have been without it."""
     with service.database.write() as session:
         remove_treatment(
-            service, session, found(find(session, Treatment, treatment_id), "treatment")
+            service, session, found(find(session, Treatment, treatment_id), "treatment"), key.name
         )

@@ -23,7 +23,7 @@ from hoofwatch.calibration.vet_scores import (
 from hoofwatch.dates import DateOrder
 from hoofwatch.errors import InputError
 from hoofwatch.herd.calendar import farm_day
-from hoofwatch.store.cows import cow_with_number, surviving
+from hoofwatch.store.cows import carrier_on, cows_with_numbers, surviving
 from hoofwatch.store.rows import find
 from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.passes import Pass
@@ -67,11 +67,11 @@ def add_vet_score(service: ServiceDep, body: NewVetScore) -> VetScoreReply:
             pass_ = found(find(session, Pass, body.pass_id), "pass")
             score = score_pass(session, pass_, body.mobility_score, body.scorer)
         else:
-            by_id = body.cow_id and surviving(session, body.cow_id)
-            cow = found(
-                cow_with_number(session, body.number) if body.number else by_id or None, "cow"
-            )
             day = body.scored_on or farm_day(service.clock(), service.settings.timezone)
+            if body.number:
+                cow = found(carrier_on(cows_with_numbers(session, [body.number]), day), "cow")
+            else:
+                cow = found(surviving(session, str(body.cow_id)), "cow")
             score = score_cow(service, session, cow, day, body.mobility_score, body.scorer)
         return VetScoreReply.model_validate(score)
 

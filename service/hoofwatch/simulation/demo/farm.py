@@ -10,22 +10,32 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from hoofwatch.cows.photos import enrol_flank
+from hoofwatch.gait.mobility import LAME_FROM
 from hoofwatch.health.queries import cases, evidence_of
 from hoofwatch.health.reports import draw_up_report
+from hoofwatch.health.updates import cow_changed
 from hoofwatch.herd.calendar import farm_day
+from hoofwatch.herd.milkings import MILKING
 from hoofwatch.herd.rules import SEVERE
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.demo.album import Album, clip_of, picture_of
 from hoofwatch.simulation.demo.lane import Turn, live_lane
 from hoofwatch.simulation.history import SimulatedCow, fill_history
+from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
 
 COWS, DAYS, SEED = 48, 56, 0
 SOURCE = "simulated lane"
-WALKS_ON_TURNING_LAME = 4
+WALKS_ON_TURNING_LAME = 2
+SCORE_COLUMNS = (
+    "raw_probabilities",
+    "score_probabilities",
+    "mobility_score",
+    "lameness_probability",
+)
 # Neither is on the herd list. One becomes an unnamed cow, and the black one is too plain to tell.
 STRANGERS = (Turn(1, 0), Turn(2, 0, white_share=0.001))
 
@@ -43,11 +53,13 @@ def stock_farm(service: Service) -> DemoFarm:
     herd = fill_history(service, camera.id, COWS, DAYS, SEED)
     with service.database.write() as session:
         ever_lame = set(session.scalars(select(Episode.cow_id)))
+        unlucky = min(herd, key=lambda cow: (cow.id in ever_lame, sum(cow.mobility)))
+        _start_limping(service, session, unlucky.id)
         looks = {cow.id: _give_media(session, cow, filmed=cow.id in ever_lame) for cow in herd}
         today = cases(session, service.clock())
         evidence = evidence_of(session, today)
         listed = [
-            looks[case.cow.id][evidence[case.episode.pass_id].mobility_score or 0]
+            looks[case.cow.id][evidence[case.episode.shown_by].mobility_score or 0]
             for case in today
             if case.cow
         ]
@@ -67,9 +79,22 @@ def stock_farm(service: Service) -> DemoFarm:
                     album.film(turn)
 
     listed_ids = {case.episode.cow_id for case in today}
-    unlucky = min(herd, key=lambda cow: (cow.id in ever_lame, sum(cow.mobility)))
     service.vision.feeds[SOURCE] = partial(live_lane, models, *_running_order(herd, unlucky))
     return DemoFarm(unlucky.number, film_the_rest)
+
+
+def _start_limping(service: Service, session: Session, cow_id: str) -> None:
+    """It takes two milkings to raise an alert: this one, and then the live lane's."""
+    hers = select(Pass).filter_by(cow_id=cow_id).order_by(Pass.observed_at.desc())
+    this_milking = Pass.observed_at > service.clock() - MILKING
+    for pass_ in session.scalars(hers.where(this_milking)).all():
+        pass_.observed_at -= MILKING
+    last = session.scalars(hers.where(IS_SCORED).limit(1)).one()
+    lame = select(Pass).filter_by(mobility_score=LAME_FROM).order_by(Pass.lameness_probability)
+    like = session.scalars(lame.limit(1)).one()
+    for column in (*SCORE_COLUMNS, "traits", "drivers"):
+        setattr(last, column, getattr(like, column))
+    cow_changed(service, session, cow_id)
 
 
 def _give_media(session: Session, cow: SimulatedCow, *, filmed: bool) -> dict[int, Turn]:
@@ -94,7 +119,7 @@ def _issue_reports(service: Service, session: Session) -> None:
 def _running_order(
     herd: Sequence[SimulatedCow], unlucky: SimulatedCow
 ) -> tuple[list[Turn], list[Turn]]:
-    """She comes round again and again at first, since it takes several walks to raise an alert."""
+    """She comes round twice at first, in case one walk is not recognised or not scored."""
     lame = Turn(int(unlucky.number), SEVERE)
     others = [Turn(int(cow.number), cow.mobility[-1]) for cow in herd if cow is not unlucky]
     random.Random(SEED).shuffle(others)

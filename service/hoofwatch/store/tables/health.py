@@ -1,15 +1,16 @@
-"""Treatments, and what the alert rules make of each cow's passes.
+"""People's trims and answers, which are facts, and the health that is derived from the facts.
 
-`CowHealth`, `CowDay` and `CowWeek` are derived: `health.refresh.refresh_cow` can rebuild them.
+Only `health.refresh` writes `CowHealth`, `CowDay`, `CowWeek` and the state of an `Episode`.
 """
 
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey, Index, false
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from hoofwatch.store.tables.base import Base, Id
+from hoofwatch.store.tables.base import Base, Id, Stamped
+from hoofwatch.store.tables.cows import Cow
 
 
 class CowHealth(Base):
@@ -25,6 +26,10 @@ class CowHealth(Base):
     mobility_score: Mapped[int]
     lameness_probability: Mapped[float]
     provisional: Mapped[bool]
+    evidence: Mapped[int] = mapped_column(server_default="0")  # see `health.estimate`
+    recheck_at: Mapped[datetime | None]  # when a trimmed case returns to the list
+
+    cow: Mapped[Cow] = relationship(viewonly=True)
 
 
 class CowDay(Base):
@@ -40,24 +45,26 @@ class CowDay(Base):
     lameness_probability: Mapped[float]
     mobility: Mapped[float]  # the expected score, 0 to 3, smoothed over her recent passes
     spread: Mapped[float]  # its standard deviation
+    evidence: Mapped[int] = mapped_column(server_default="0")
 
 
 class CowWeek(Base):
     """A cow at the end of a week, from which the rules resume without reading her whole life."""
 
     __tablename__ = "cow_weeks"
-    __table_args__ = (Index(None, "week", "group", "mobility_score"),)
+    __table_args__ = (Index(None, "week", "group", "evidence", "mobility_score"),)
 
     cow_id: Mapped[str] = mapped_column(ForeignKey("cows.id"), primary_key=True)
     week: Mapped[date] = mapped_column(primary_key=True)  # its Monday
     group: Mapped[str | None]  # hers at the time
-    mobility_score: Mapped[int | None]  # None if she was treated that week but not scored
+    mobility_score: Mapped[int | None]  # None, as is `evidence`, if the week does not count
+    evidence: Mapped[int | None]
     ends_at: Mapped[datetime]
     rules_version: Mapped[int]
     course: Mapped[dict[str, Any]]
 
 
-class Episode(Base):
+class Episode(Stamped, Base):
     """The stored row of one case, which gives it a lasting id. With `raised_at` it is an alert."""
 
     __tablename__ = "episodes"
@@ -78,10 +85,50 @@ class Episode(Base):
     reasons: Mapped[list[str]]  # short phrases for a farmer
     raised_at: Mapped[datetime | None]  # None if it was already history when its passes arrived
     acknowledged_at: Mapped[datetime | None]
-    dismissed_at: Mapped[datetime | None]
+    cause: Mapped[str] = mapped_column(server_default="lame")  # a `health.course.Cause`
+    latest_pass_id: Mapped[str | None]  # shows her as she is now, while the case is open
+
+    # What it is known by. These never change, so it finds its case again after any correction.
+    found_on: Mapped[str | None] = mapped_column(index=True)  # the cow's record at the time
+    nameless_pass_id: Mapped[str | None] = mapped_column(index=True)  # if she had none
+    found_at: Mapped[datetime | None]  # its first `detected_at`
+    # The facts no longer give its case, so it is out of her history until they do again.
+    void: Mapped[bool] = mapped_column(default=False, server_default=false())
+    replaced_by: Mapped[str | None]  # the episode that covers a void one's time
+
+    # What receivers were last told.
     revision: Mapped[int] = mapped_column(default=0)  # counts the events sent
-    told: Mapped[str | None]  # the last of them: detected, worsened, recovered or retracted
+    told: Mapped[str | None]  # detected, worsened, recovered or retracted
     told_at: Mapped[datetime | None]  # the latest detection or worsening that they covered
+    told_cause: Mapped[str | None]
+    told_cow: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+
+    @property
+    def shown_by(self) -> str:
+        """The id of the pass to show for it."""
+        return self.latest_pass_id or self.pass_id
+
+
+class Answer(Base):
+    """What a person said about a case. It goes wherever the episode goes."""
+
+    __tablename__ = "answers"
+
+    id: Mapped[Id]
+    episode_id: Mapped[str] = mapped_column(index=True)
+    kind: Mapped[str]  # acknowledge or dismiss
+    made_at: Mapped[datetime]
+    at: Mapped[datetime]  # on her timeline: when she was not lame, or the last change that was seen
+
+
+class PendingUpdate(Base):
+    """A cow whose health is still to be worked out again, or whose events are being held back."""
+
+    __tablename__ = "pending_updates"
+
+    cow_id: Mapped[str] = mapped_column(ForeignKey("cows.id"), primary_key=True)
+    since: Mapped[datetime | None]  # her earliest changed fact; None if only events are left
+    announce_at: Mapped[datetime]
 
 
 class Treatment(Base):
@@ -96,3 +143,6 @@ class Treatment(Base):
     foot: Mapped[str | None]  # a `herd.treatments.Foot`
     finding: Mapped[str]  # a `herd.treatments.Finding`
     note: Mapped[str | None]
+    recorded_at: Mapped[datetime | None]
+    episode_id: Mapped[str | None]  # the case that it treated, if any
+    case_proven_at: Mapped[datetime | None]  # that case's `detected_at` when it was recorded

@@ -3,7 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from hoofwatch.api.fields import ServiceDep
-from hoofwatch.cows.questions import latest_corrections
+from hoofwatch.api.paging import PagingDep
+from hoofwatch.cows.undoing import page_of_changes
+from hoofwatch.store.listing import Paging
 from hoofwatch.web.rendering import render
 
 SHOWN = 30
@@ -12,6 +14,7 @@ router = APIRouter()
 
 
 @router.get("/review/changes")
-def corrections_page(request: Request, service: ServiceDep) -> Response:
+def corrections_page(request: Request, service: ServiceDep, paging: PagingDep) -> Response:
     with service.database.read() as session:
-        return render(request, "corrections.html", rows=latest_corrections(session, SHOWN))
+        changes, older = page_of_changes(session, Paging(paging.cursor, SHOWN))
+        return render(request, "corrections.html", changes=changes, older=older)

@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from hoofwatch.api.fields import ServiceDep
-from hoofwatch.health.queries import cases, evidence_of, prevalence
+from hoofwatch.health.prevalence import prevalence, scored_lame_by_state
+from hoofwatch.health.queries import cases, evidence_of
 from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.cows import count_unnamed
 from hoofwatch.store.passes import coverage
@@ -37,6 +38,7 @@ def today_page(
             evidence=evidence_of(session, shown),
             case_count=len(listed),
             herd=prevalence(session, now),
+            scored_lame=scored_lame_by_state(session, now),
             seen=coverage(session, now - timedelta(days=1), now),
             cameras=cameras,
             problems=open_problems(session),

@@ -1,14 +1,14 @@
 """The share of the herd that is lame, week by week."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 from datetime import date, timedelta
 
 from fastapi import APIRouter, Request, Response
 
 from hoofwatch.api.fields import ServiceDep
-from hoofwatch.health.queries import WeekPrevalence, prevalence, weekly_prevalence
+from hoofwatch.health.prevalence import Tally, prevalence, weekly_prevalence
 from hoofwatch.herd.calendar import farm_day, monday_of
-from hoofwatch.web.charts import prevalence_chart
+from hoofwatch.web.charts import Chart, prevalence_chart
 from hoofwatch.web.rendering import render
 
 TREND = timedelta(weeks=12)
@@ -23,20 +23,20 @@ def trend_page(request: Request, service: ServiceDep) -> Response:
         herd = prevalence(session, now)
         since = monday_of(farm_day(now, service.settings.timezone)) - TREND
         rows = weekly_prevalence(session, since)
-    weeks = _by_week(rows)
-    groups = {
-        group: _by_week(row for row in rows if row.group == group)
-        for group in sorted({row.group for row in rows}, key=lambda group: (not group, group))
-    }
-    shares = [(week, lame / scored) for week, (lame, scored) in weeks.items()]
-    chart = prevalence_chart(shares) if shares else None
-    return render(request, "trend.html", herd=herd, weeks=weeks, groups=groups, chart=chart)
+    weeks: dict[date, Tally] = defaultdict(Tally)
+    groups: dict[str | None, dict[date, Tally]] = defaultdict(dict)
+    for (week, group), tally in rows.items():
+        groups[group][week] = tally
+        weeks[week].merge(tally)
+    return render(
+        request,
+        "trend.html",
+        herd=herd,
+        weeks=dict(weeks),
+        groups=dict(sorted(groups.items(), key=lambda item: (not item[0], item[0]))),
+        chart=_chart(weeks) if weeks else None,
+    )
 
 
-def _by_week(rows: Iterable[WeekPrevalence]) -> dict[date, tuple[int, int]]:
-    """The numbers lame and scored."""
-    totals: dict[date, tuple[int, int]] = {}
-    for row in rows:
-        lame, scored = totals.get(row.week, (0, 0))
-        totals[row.week] = lame + row.lame, scored + row.scored
-    return totals
+def _chart(weeks: dict[date, Tally]) -> Chart:
+    return prevalence_chart([(week, its.share or 0) for week, its in weeks.items()])
