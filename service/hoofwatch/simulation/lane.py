@@ -6,7 +6,8 @@ regressions; only real footage supports a claim about real footage.
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -17,11 +18,13 @@ from hoofwatch.evidence.picture import Picture
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.simulation import scenery
 from hoofwatch.simulation.cow import CowPainter
+from hoofwatch.simulation.mount import Mount
 from hoofwatch.simulation.walkers import Walker
 from hoofwatch.tracking.track import Direction, TrackedFrame
 
 _FLOOR_HEIGHT = 0.74  # of the picture, from its top
 _CAMERA_DISTANCE = 9.0  # back lengths
+_CANVAS_HEIGHT, _CANVAS_MARGIN = 3.0, 3.0  # back lengths; a cow enters within the margin
 _SHAKE = 0.012  # of the picture's width
 _SWAY_RATES = np.array([[1.3, 5.1], [1.9, 6.3], [0.9, 4.3]])  # radians a second: across, down, tilt
 _PERSON_PERIOD_S, _PERSON_SPEED = 23.0, 1.2
@@ -45,6 +48,11 @@ class Scene:
     blur: float = 0.0  # pixels
     noise: float = 2.0  # grey levels
     glitch_share: float = 0.0  # of frames dropped, and again of frames repeated
+    wall: float = 0.0  # the height of a solid wall in front of the cows, in back lengths
+    mount: Mount | None = None  # without one, flat cows are seen from far away
+
+    def through(self, mount: Mount) -> "Scene":
+        return replace(self, mount=mount, size=mount.size_of(self.size[1]), width=2 * mount.reach)
 
 
 @dataclass(frozen=True)
@@ -67,10 +75,19 @@ class Shot:
 class Camera:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._rng = scene, np.random.default_rng(scene.seed)
-        width, height = scene.size
-        self._back, self._floor = width / scene.width, _FLOOR_HEIGHT * height
-        self._backdrop = scenery.draw_backdrop(self._rng, scene.size, self._floor, self._back)
-        self._rails = scenery.Rails(self._rng, width, self._floor, self._back)
+        width, height = self._canvas = scene.size
+        self._back = width / scene.width
+        if scene.mount:
+            # The lane is painted square-on, as sharply as the camera sees its middle, and warped.
+            flank = scene.mount.pixels(np.array([(0, -1.1), (0, -0.1)]), scene.size)
+            self._back = float(np.linalg.norm(flank[1] - flank[0]))
+            across, down = np.multiply(
+                self._back, (scene.width + 2 * _CANVAS_MARGIN, _CANVAS_HEIGHT)
+            )
+            self._canvas = round(across), round(down)
+        self._floor = _FLOOR_HEIGHT * self._canvas[1]
+        self._backdrop = scenery.draw_backdrop(self._rng, self._canvas, self._floor, self._back)
+        self._rails = scenery.Rails(self._rng, self._canvas[0], self._floor, self._back)
         self._person = scenery.Person(self._rng)
         self._sun = self._rng.uniform(-0.5, 0.5), self._rng.uniform(0.1, 0.4)
         self._grain = self._rng.normal(0, scene.noise, (height + 64, width, 3)).astype(np.int8)
@@ -103,7 +120,7 @@ class Camera:
         for walker, painter in sorted(present, key=lambda each: -each[0].distance):
             shape = self._in_pixels(walker.shape_at(time_s), walker.distance)
             scenery.cast_shadow(bgr, shape[topology.BODY], shape[:, 1].max(), *self._sun)
-            painter.paint(shape, scene.size, 0.12 + 0.1 * np.sin(2 * time_s)).onto(bgr)
+            painter.paint(shape, self._canvas, 0.12 + 0.1 * np.sin(2 * time_s)).onto(bgr)
             cows.append((walker, shape))
         if scene.people:
             along = (time_s % _PERSON_PERIOD_S) * _PERSON_SPEED - 2
@@ -112,6 +129,12 @@ class Camera:
             )
         if scene.rails:
             self._rails.draw(bgr)
+        if scene.wall:
+            scenery.draw_wall(bgr, self._floor, scene.wall * self._back)
+        if scene.mount:
+            bgr = cv2.remap(bgr, *self._warp, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            places = [(who, (at - self._origin) / self._back) for who, at in cows]
+            cows = [(who, scene.mount.pixels(at, scene.size)) for who, at in places]
         if scene.tilt_deg or scene.yaw_deg or scene.handheld:
             view = self._view(time_s)
             bgr = cv2.warpPerspective(bgr, view, scene.size, borderMode=cv2.BORDER_REPLICATE)
@@ -121,7 +144,22 @@ class Camera:
         in_view = [cow for cow in cows if 0 < cow[1][topology.BACK_LINE, 0].mean() < scene.size[0]]
         return self._exposed(bgr, time_s), in_view
 
+    @property
+    def _origin(self) -> Floats:
+        return np.array([self._canvas[0] / 2, self._floor])
+
+    @cached_property
+    def _warp(self) -> tuple[Image, Image]:
+        """For each of the mounted camera's pixels, where to look on the canvas."""
+        assert self._scene.mount
+        pixels = np.stack(np.meshgrid(*map(np.arange, self._scene.size)), axis=-1) + 0.5
+        places = self._origin + self._back * self._scene.mount.places(pixels, self._scene.size)
+        across, down = np.clip(places - 0.5, -1, 30_000).astype(np.float32).transpose(2, 0, 1)
+        return cv2.convertMaps(across, down, cv2.CV_16SC2)
+
     def _in_pixels(self, shape: Floats, distance: float) -> Floats:
+        if self._scene.mount:
+            return self._origin + self._back * self._scene.mount.flattened(shape, distance)
         eye = np.array([self._scene.size[0] / 2, self._floor - 1.5 * self._back])
         shrink = _CAMERA_DISTANCE / (_CAMERA_DISTANCE + distance)
         pixels: Floats = eye + (shape + np.array([0, 1.5])) * self._back * shrink

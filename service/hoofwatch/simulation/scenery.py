@@ -77,6 +77,13 @@ class Rails:
                 )
 
 
+def draw_wall(picture: Image, ground_y: float, height: float) -> None:
+    """A concrete wall along the near side of the lane."""
+    top = max(0, round(ground_y - height))
+    picture[top:] = _WALLS[0]
+    picture[top : top + max(1, round(height / 12))] = _WALLS[2]
+
+
 def cast_shadow(picture: Image, outline: Floats, ground: float, slant: float, depth: float) -> None:
     """Darken the floor with a flattened, sheared copy of a polygon above it."""
     height = ground - outline[:, 1]

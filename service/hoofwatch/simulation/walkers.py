@@ -49,7 +49,7 @@ def crossing(walk: Walk, build: Build, width: float, antic: Antic = "walks") -> 
 
     The walk is in the middle of the view. Its first and last strides are repeated as need be.
     """
-    keypoints = _in_lane(walk)
+    keypoints = in_lane(walk).keypoints
     reach = width / 2 + _CLEARANCE
     keypoints = _continued(_continued(keypoints, reach)[::-1] * (-1, 1), reach)[::-1] * (-1, 1)
     origins = keypoints[:, [skeleton.WITHERS, skeleton.SACRUM]].mean(axis=1, keepdims=True)
@@ -60,7 +60,8 @@ def crossing(walk: Walk, build: Build, width: float, antic: Antic = "walks") -> 
     return _with_antic(shapes[in_view], origins[in_view, 0, 0], antic)
 
 
-def _in_lane(walk: Walk) -> Floats:
+def in_lane(walk: Walk) -> Walk:
+    """Mended, evenly sampled and centred in the lane, walking to the right."""
     walk = clean(walk)
     times_s = np.arange(walk.times_s[0], walk.times_s[-1], 1 / _RATE)
     keypoints = resampled(walk.times_s, walk.keypoints, times_s)
@@ -68,8 +69,7 @@ def _in_lane(walk: Walk) -> Floats:
     if (keypoints[:, skeleton.WITHERS, 0] < keypoints[:, skeleton.SACRUM, 0]).mean() > 0.5:
         keypoints = skeleton.mirrored(keypoints)
     floor = np.quantile(keypoints[:, skeleton.HOOVES, 1], 0.7)
-    centred: Floats = keypoints - (keypoints[[0, -1], skeleton.MID_BACK, 0].mean(), floor)
-    return centred
+    return Walk(times_s, keypoints - (keypoints[[0, -1], skeleton.MID_BACK, 0].mean(), floor))
 
 
 def _continued(keypoints: Floats, reach: float) -> Floats:
