@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from hoofwatch.cli.commands.score import app
 from hoofwatch.errors import InputError
-from hoofwatch.gait.keypoint_file import MAX_FRAMES, read_walk
+from hoofwatch.gait.keypoint_file import MAX_FRAMES, read_walk, write_walk
 from tests.support.walks import keypoint_rows, stick_walk, write_rows
 
 WALK = stick_walk()
@@ -31,6 +31,20 @@ def test_a_walk_reads_the_same_however_it_was_saved(tmp_path, layout, saving):
     walk = read_walk(write_rows(tmp_path / "w.csv", *SAVINGS[saving](keypoint_rows(WALK, layout))))
     np.testing.assert_allclose(walk.keypoints, WALK.keypoints * 200, atol=0.006)
     np.testing.assert_allclose(walk.times_s, WALK.times_s)
+
+
+def test_frames_whose_legs_are_hidden_are_kept_and_survive_being_written(tmp_path):
+    rows = keypoint_rows(WALK)
+    for row in rows[51:91]:
+        row[3:37:3] = ["0.01"] * 12
+    walk = read_walk(write_rows(tmp_path / "w.csv", rows))
+    assert np.flatnonzero(np.isnan(walk.keypoints).any(axis=(1, 2))).tolist() == [*range(50, 90)]
+    write_walk(tmp_path / "again.csv", walk.during(np.r_[0:100, 120:150]))
+    again = read_walk(tmp_path / "again.csv")
+    np.testing.assert_allclose(again.keypoints[:45], walk.keypoints[:45], atol=0.01)
+    assert np.isnan(again.keypoints[50:90, :12]).all() and len(again.times_s) == pytest.approx(
+        130, abs=2
+    )
 
 
 def test_short_gaps_are_filled_and_long_ones_left_out(tmp_path):
@@ -72,7 +86,7 @@ def test_no_frames_or_too_many_are_refused(tmp_path, frames, cause):
 
 def test_score_prints_each_good_file_and_names_each_bad_one(tmp_path):
     good = write_rows(tmp_path / "good.csv", keypoint_rows(WALK))
-    short = write_rows(tmp_path / "short.csv", keypoint_rows(WALK)[:20])
+    short = write_rows(tmp_path / "short.csv", keypoint_rows(WALK)[:4])
     files = [str(tmp_path / "absent.csv"), str(good), str(short)]
     result = CliRunner().invoke(app, [*files, "--json", "--fps", "15"])
     scored, unscored = map(json.loads, result.stdout.splitlines())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hoofwatch.errors import InputError
 from hoofwatch.gait.legs import PAIRS
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.gait.ordinal import OrdinalModel, as_row
+from hoofwatch.gait.ordinal import OrdinalModel
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.strides import rotated
 from hoofwatch.gait.vocabulary import REASONS
@@ -103,19 +103,9 @@ def test_a_missing_damaged_or_newer_model_is_named(tmp_path):
 @given(st.integers(0, 9999))
 def test_the_four_probabilities_have_one_peak(seed):
     model, rng = SCORER.ordinal, np.random.default_rng(seed)
-    row = np.append(rng.normal(model.centre, 3 * model.scale), 1)
-    rises = np.diff(model.probabilities(row))
+    doubt = rng.random() * SCORER.partial.covariance
+    rises = np.diff(model.probabilities(rng.normal(0, 2, len(doubt)), doubt))
     assert not any(rises[a] < 0 < rises[b] for a, b in [(0, 1), (0, 2), (1, 2)])
-
-
-def test_badly_followed_legs_cannot_make_a_cow_lame():
-    traits = SCORER.score(draw_walk(None, 1, 5.0, np.random.default_rng(0))).traits
-    traits |= {"stride_length": 0.7, "tracking_up": -0.35, "hoof_lift": 0.05, "hind_asymmetry": 0.1}
-    steady, erratic = (
-        verdict(SCORER.ordinal.probabilities(as_row(traits | {"leg_regularity": regularity})))[1]
-        for regularity in (0.97, 0.7)
-    )
-    assert erratic < 0.3 < 0.5 < steady
 
 
 @pytest.mark.parametrize("frames_a_stride", [14, 40])

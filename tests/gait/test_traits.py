@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hoofwatch.gait.scorer import measure
+from hoofwatch.gait.measuring import measure
 from hoofwatch.gait.vocabulary import REASONS, TRAITS
 from hoofwatch.gait.walk import Walk
 from tests.support.walks import HEIGHT, stick_walk
@@ -26,7 +26,7 @@ def test_traits_match_the_gait_that_was_drawn(stride, stance):
     lengths = {"back_arch": 0.04, "head_bob": 0.03, "head_nod": 0.02, "stride_length": stride}
     for name, length in lengths.items():
         assert traits[name] == pytest.approx(length / height, rel=0.07), name
-    assert traits["tracking_up"] == pytest.approx((0.78 * stride - 1) / height, abs=0.03)
+    assert traits["tracking_up"] == pytest.approx((0.78 * stride - 0.95) / height, abs=0.03)
     assert traits["nose_height"] == pytest.approx(-0.45 / height, abs=0.01)
     assert traits["stance_share"] == pytest.approx(stance, abs=0.035)
     assert traits["stride_duration_s"] == pytest.approx(1.1, rel=0.01)
@@ -83,7 +83,7 @@ def test_frames_lost_for_half_a_stride_do_not_spoil_the_rest():
 
 
 def _squashed(walk):
-    return Walk(walk.times_s, walk.keypoints * [0.4, 1])
+    return Walk(walk.times_s, walk.keypoints * [0.25, 1])
 
 
 def _sparse(walk):
@@ -94,7 +94,7 @@ def _sparse(walk):
     ("walk", "reason"),
     [
         (stick_walk([]), "too_short"),
-        (stick_walk(STRIDE), "too_short"),
+        (stick_walk(STRIDE[:8]), "too_short"),
         (Walk(np.arange(60) / 30, np.full((60, 17, 2), np.nan)), "too_short"),
         (with_noise(stick_walk(np.zeros(150)), 0.01), "not_walking"),
         (with_noise(stick_walk(np.full(150, 0.12)), 0.01), "not_walking"),
@@ -103,7 +103,7 @@ def _sparse(walk):
         (stick_walk(np.arange(150) / 20, hind_lead=0.45, stance=0.45), "running"),
         (stick_walk(np.arange(150) / 13), "running"),
         (_squashed(stick_walk()), "not_side_on"),
-        (_sparse(stick_walk(np.arange(300) / 33)), "too_few_frames"),
+        (with_noise(stick_walk(), 0.3), "too_noisy"),
     ],
 )
 def test_an_unfit_walk_gets_its_reason(walk, reason):
@@ -115,7 +115,12 @@ def test_an_unfit_walk_gets_its_reason(walk, reason):
 def test_legs_that_flail_at_random_are_not_measured(seed):
     walk = stick_walk(np.zeros(120))
     walk.keypoints[:, :12, 0] += np.random.default_rng(seed).normal(0, 0.3, (120, 4)).repeat(3, 1)
-    assert measure(walk) == "too_noisy"
+    assert measure(walk).seen.basis == "posture"
+
+
+def test_too_few_frames_for_the_legs_leave_her_posture():
+    measured = measure(_sparse(stick_walk(np.arange(300) / 33)))
+    assert measured.traits.keys() == {"back_arch", "head_height", "nose_height"}
 
 
 def test_frames_with_a_repeated_time_are_left_out():

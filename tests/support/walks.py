@@ -14,7 +14,7 @@ def stick_walk(
     """One frame for each phase, at 30 a second. `late` delays the left hind foot."""
     phases = np.arange(150) / 33 if phases is None else np.asarray(phases)
     points = np.zeros((len(phases), 17, 2))
-    legs = [(0.4, 0), (0.4, 0.5), (-0.6, hind_lead - late), (-0.6, hind_lead + 0.5)]
+    legs = [(0.35, 0), (0.35, 0.5), (-0.6, hind_lead - late), (-0.6, hind_lead + 0.5)]
     for leg, (home_x, lead) in enumerate(legs):
         since_middle = (phases + lead + 0.5) % 1 - 0.5
         swing = np.clip(since_middle / (1 - stance), -0.5, 0.5)

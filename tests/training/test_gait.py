@@ -7,15 +7,16 @@ from sklearn.metrics import roc_auc_score
 
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.gait import cow_folds, out_of_fold
-from hoofwatch.evaluation.scoring.bonn import load_bonn
 from hoofwatch.evaluation.scoring.intervals import Calls, Cows
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.streams import GaitModels
+from hoofwatch.resources import SHIPPED_MODELS
+from hoofwatch.shape.skeleton import MID_BACK
 from hoofwatch.simulation.gaits import draw_walk
-from hoofwatch.training.gait import train_gait
+from hoofwatch.training.gait import prepare_lessons, relearn_scorer, train_gait
 from hoofwatch.training.ordinal import logistic
-from hoofwatch.training.walks import ScoredWalk, load_scored_walks
+from hoofwatch.training.walks import BONN, ScoredWalk, load_both_farms, load_scored_walks
 from tests.support.walks import keypoint_rows, stick_walk, write_rows
 
 
@@ -57,7 +58,8 @@ def test_logistic_regression_matches_scikit_learn_and_keeps_its_signs():
     truth = inputs @ [1, 2, -1] + rng.logistic(size=400) > 0.5
     theirs = LogisticRegression(C=1 / 3, tol=1e-8).fit(inputs[:, :2], truth, weights)
     expected = [*theirs.coef_[0], 0, *theirs.intercept_]
-    np.testing.assert_allclose(logistic(inputs, truth, weights, 3), expected, atol=2e-3)
+    design = np.column_stack([inputs, np.ones(400)])
+    np.testing.assert_allclose(logistic(design, truth, weights, 3, 3), expected, atol=2e-3)
 
 
 def test_no_cow_is_on_both_sides_of_a_fold_and_repeats_differ(drawn):
@@ -97,19 +99,27 @@ def test_a_fault_in_the_scores_is_named(tmp_path, row, cause):
         load_scored_walks(tmp_path)
 
 
-def test_real_walks_of_unseen_cows_are_all_scored_and_well_ranked(datasets):
-    results = out_of_fold(load_scored_walks(datasets / "gait" / "wageningen"))
-    assert results.scored.all()
-    assert roc_auc_score(results.mobility > 0, -results.probabilities[0, :, 0]) > 0.88
-    assert roc_auc_score(results.mobility > 1, results.probabilities[0, :, 2:].sum(axis=1)) > 0.93
+def test_a_farms_own_walks_set_the_scorer_for_that_farm(drawn, tmp_path):
+    """Its camera makes every back look arched, which the shipped scorer takes for lameness."""
+
+    def arched(walk):
+        keypoints = walk.keypoints.copy()
+        keypoints[:, MID_BACK, 1] -= 0.04
+        return replace(walk, keypoints=keypoints)
+
+    own = [replace(each, walk=arched(each.walk)) for each in drawn[::2]]
+    relearn_scorer([], own, SHIPPED_MODELS, tmp_path, 0)
+    sound = arched(draw_walk(None, 0, 4.0, np.random.default_rng(1)))
+    before, after = (Scorer.load(at).score(sound).probabilities[0] for at in (None, tmp_path))
+    assert before < 0.5 < after
+    assert (tmp_path / "shape.npz").read_bytes() == (SHIPPED_MODELS / "shape.npz").read_bytes()
 
 
-def test_the_shipped_scorer_carries_to_a_second_farm(datasets):
-    scorer = Scorer.load()
-    scores = [(walk, scorer.score(walk.walk)) for walk in load_bonn(datasets / "gait" / "bonn")]
-    mobility, lameness = np.array(
-        [(walk.mobility, verdict(score.probabilities)[1]) for walk, score in scores if score.scored]
-    ).T
-    assert len(mobility) >= 135
-    assert roc_auc_score(mobility >= 2, lameness) >= 0.8
-    assert (lameness[mobility == 0] > 0.5).mean() <= 0.25
+def test_real_walks_of_unseen_cows_are_all_scored_and_well_ranked_on_both_farms(datasets):
+    walks = load_both_farms(datasets)
+    lessons = prepare_lessons(walks, 0)
+    first, bonn = (out_of_fold(walks, farm=farm, lessons=lessons) for farm in (None, BONN))
+    assert first.scored.all() and bonn.scored.all()
+    assert roc_auc_score(first.mobility > 0, -first.probabilities[0, :, 0]) > 0.88
+    assert roc_auc_score(first.mobility > 1, first.probabilities[0, :, 2:].sum(axis=1)) > 0.93
+    assert roc_auc_score(bonn.mobility > 1, bonn.probabilities[0, :, 2:].sum(axis=1)) > 0.83

@@ -15,7 +15,8 @@ SMOOTHING_S = 0.025
 
 
 def clean(walk: Walk) -> Walk:
-    """The same frames, mended and lightly smoothed."""
+    """The frames that have every point, mended and lightly smoothed."""
+    walk = walk.during(np.isfinite(walk.keypoints).all(axis=(1, 2)))
     return clean_with_phases(walk)[0] if len(walk.times_s) > 2 else walk
 
 

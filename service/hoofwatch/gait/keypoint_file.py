@@ -9,11 +9,14 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.errors import InputError
+from hoofwatch.gait.curves import resampled
+from hoofwatch.gait.upright import LEGS, legs_seen
 from hoofwatch.gait.walk import Walk
-from hoofwatch.shape.skeleton import KEYPOINTS
+from hoofwatch.shape.skeleton import CARRIAGE, KEYPOINTS
 from hoofwatch.spreadsheet import MAX_BYTES, Row, Table, parse_number, read_table
 
 MAX_FRAMES = 18_000
+WRITTEN_FPS = 30
 MAX_VALUE = 1e9
 MIN_LIKELIHOOD = 0.1  # below this a pose network has not found the point at all
 LONGEST_FILLED_GAP_S = 0.2
@@ -25,7 +28,7 @@ _STACKED_HEADER = re.compile(
 
 
 def read_walk(path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS) -> Walk:
-    """Read the named points. Short gaps are filled in; frames in longer ones are left out."""
+    """Read the named points. Short gaps are filled in, and a leg is NaN in longer ones."""
     required = [f"{name}_{axis}" for name in names for axis in "xy"]
     columns = {field: [field] for field in [*required, *(f"{name}_likelihood" for name in names)]}
     columns["frame"] = ["frame", "bodyparts_coords", "frame number", "frame index"]
@@ -39,6 +42,19 @@ def read_walk(path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS) -
     frames = _frames(path, table)
     order = np.argsort(frames)
     return _without_gaps((frames[order] - frames.min()) / fps, points[order])
+
+
+def write_walk(path: Path, walk: Walk) -> None:
+    """At 30 frames a second. Frames in a gap are left out, and unseen points are blank."""
+    times_s = walk.times_s - walk.times_s[0]
+    at_s = np.arange(int(times_s[-1] * WRITTEN_FPS) + 1) / WRITTEN_FPS
+    before = np.searchsorted(times_s, at_s, side="right") - 1
+    points = resampled(times_s, walk.keypoints, at_s) if len(times_s) > 1 else walk.keypoints.copy()
+    points[~legs_seen(walk)[before], LEGS] = np.nan
+    frames = np.flatnonzero(np.append(np.diff(times_s), 0)[before] <= LONGEST_FILLED_GAP_S)
+    header = ",".join(["frame", *(f"{name}_{axis}" for name in KEYPOINTS for axis in "xy")])
+    rows = np.column_stack([frames, points[frames].reshape(len(frames), -1)])
+    np.savetxt(path, rows, "%.6g", ",", header=header, comments="")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -99,12 +115,11 @@ def _number(path: Path, row: Row, field: str) -> float:
 
 
 def _without_gaps(times_s: Floats, points: Floats) -> Walk:
-    usable = np.ones(len(times_s), dtype=bool)
     for track in points.reshape(len(times_s), -1).T:
         known = ~np.isnan(track)
         bounds_s = np.concatenate([[-np.inf], times_s[known], [np.inf]])
         gaps_s = np.diff(bounds_s)[np.searchsorted(times_s[known], times_s)]
-        usable &= known | (gaps_s <= LONGEST_FILLED_GAP_S)
-        if known.any():
-            track[:] = np.interp(times_s, times_s[known], track[known])
-    return Walk(times_s[usable], points[usable])
+        filled = ~known & (gaps_s <= LONGEST_FILLED_GAP_S)
+        if filled.any():
+            track[filled] = np.interp(times_s[filled], times_s[known], track[known])
+    return Walk(times_s, points).during(np.isfinite(points[:, CARRIAGE]).all(axis=(1, 2)))

@@ -38,7 +38,7 @@ def spreads(poses: Floats) -> Floats:
 
 def usual_spreads(times_s: Floats, poses: Floats) -> Floats:
     """How far each pair's feet part at a step."""
-    widths, weights = np.abs(spreads(poses)), _activity(times_s, poses)
+    widths, weights = np.abs(spreads(poses)), activity(times_s, poses)
     reach: Floats = np.quantile(widths, 0.75, axis=0, weights=weights, method="inverted_cdf")
     return reach
 
@@ -46,8 +46,8 @@ def usual_spreads(times_s: Floats, poses: Floats) -> Floats:
 def sort_legs(times_s: Floats, poses: Floats) -> tuple[Floats, Floats]:
     """The poses with legs rightly named, and a rough phase for each, counted in strides."""
     unit_spreads = spreads(poses) / np.maximum(usual_spreads(times_s, poses), MIN_SPREAD)
-    activity = _activity(times_s, poses)
-    costs = _misfits(unit_spreads) * activity[:, None, None]
+    walking = activity(times_s, poses)
+    costs = _misfits(unit_spreads) * walking[:, None, None]
     leaps = (np.abs(np.diff(unit_spreads, axis=0)) > LEAP).mean()
     exchange_cost = float(np.interp(leaps, [0, MANY_LEAPS], EXCHANGE_COSTS))
     # The first search finds her pace. Held to that, the second cannot invent a quick extra step.
@@ -55,7 +55,7 @@ def sort_legs(times_s: Floats, poses: Floats) -> tuple[Floats, Floats]:
     for _ in range(2):
         namings, places = _cheapest_path(times_s / stride_s, costs, exchange_cost)
         phases = np.cumsum(np.diff(places, prepend=0) % PHASES) / PHASES
-        walking_s = activity.sum() * np.median(np.diff(times_s))
+        walking_s = walking.sum() * np.median(np.diff(times_s))
         stride_s = walking_s / max(phases[-1] - phases[0], 1)
     if (_SIGNS[namings] < 0).mean() > 0.5:
         namings, phases = namings ^ _BOTH, phases + 0.5
@@ -74,14 +74,14 @@ def _misfits(unit_spreads: Floats) -> Floats:
     return misfits
 
 
-def _activity(times_s: Floats, poses: Floats) -> Floats:
+def activity(times_s: Floats, poses: Floats) -> Floats:
     """1 where she walks and nearly 0 where she stands, so that a long halt decides nothing."""
     widths = smoothed(times_s, np.abs(spreads(poses)), 0.1)
     change = smoothed(times_s, np.abs(np.gradient(widths, times_s, axis=0)).sum(axis=1), 0.3)
     change = np.maximum(change, 1e-9)
     walking = (change**2).sum() / change.sum()
-    activity: Floats = np.minimum(2 * change / walking, 1) ** 2
-    return activity
+    share: Floats = np.minimum(2 * change / walking, 1) ** 2
+    return share
 
 
 @kernel

@@ -7,6 +7,7 @@ so a single set of weights for every boundary fits worse.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -16,34 +17,25 @@ from hoofwatch.model_file import StoredArrays
 
 INPUTS = tuple(name for name, trait in TRAITS.items() if trait.in_score)
 DIRECTIONS = np.array([TRAITS[name].direction for name in INPUTS])
-FROM_LEGS = np.isin(
-    INPUTS,
-    [
-        "stride_length",
-        "tracking_up",
-        "stance_share",
-        "hoof_lift",
-        "front_asymmetry",
-        "hind_asymmetry",
-    ],
-)
-# Badly followed legs look short-striding and uneven, so their traits fade as regularity falls.
-TRUSTED_REGULARITY = (0.7, 0.95)
 LIMIT = 2.5  # standard deviations; one badly measured trait cannot outvote all the rest
 MIN_PUSH = 0.25  # log-odds that a trait must add to be named
 
 
+# Gauss-Hermite points and weights for a standard normal in three dimensions.
+_NODES, _SHARES = np.polynomial.hermite_e.hermegauss(5)
+_GRID = np.array(list(product(_NODES, repeat=3)))
+_GRID_SHARES = np.prod(list(product(_SHARES / _SHARES.sum(), repeat=3)), axis=1)
+
+
 def as_row(traits: Mapping[str, float]) -> Floats:
-    """The inputs, and then how far those from the legs can be trusted."""
-    trust = np.interp(traits["leg_regularity"], TRUSTED_REGULARITY, [0, 1])
-    return np.array([*(traits[name] for name in INPUTS), trust])
+    """The inputs; NaN where one was not measured."""
+    return np.array([traits.get(name, np.nan) for name in INPUTS])
 
 
 def signs(rows: Floats, centre: Floats, scale: Floats) -> Floats:
-    """Traits in standard deviations towards lameness, softly limited and scaled by trust."""
-    limited = LIMIT * np.tanh(DIRECTIONS * (rows[..., :-1] - centre) / scale / LIMIT)
-    trusted: Floats = limited * np.where(FROM_LEGS, rows[..., -1:], 1)
-    return trusted
+    """Traits in standard deviations towards lameness, softly limited."""
+    limited: Floats = LIMIT * np.tanh(DIRECTIONS * (rows - centre) / scale / LIMIT)
+    return limited
 
 
 def single_peaked(chances: Floats) -> Floats:
@@ -66,17 +58,24 @@ class OrdinalModel(StoredArrays):
     intercepts: Floats  # (3,)
     lame_odds: float  # how much likelier an imperfect cow is to be lame on farms than in training
 
-    def probabilities(self, rows: Floats) -> Floats:
-        """From (..., inputs) to (..., 4)."""
-        log_odds = signs(rows, self.centre, self.scale) @ self.weights + self.intercepts
+    def probabilities(self, likely: Floats, doubt: Floats) -> Floats:
+        """The four chances, averaged over signs with this mean and covariance."""
+        variances, axes = np.linalg.eigh(self.weights.T @ doubt @ self.weights)
+        strays = _GRID * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        log_odds = likely @ self.weights + self.intercepts + strays
         imperfect, lame, severe = np.moveaxis(1 / (1 + np.exp(-log_odds)), -1, 0)
         sound, mild = (1 - lame) * (1 - imperfect), (1 - lame) * imperfect
         # Only the split between 1 and lame moves with the herd; the chance of 0 stays as fitted.
         moved = mild * (1 - (mild + lame) / (mild + lame * self.lame_odds))
         mild, lame = mild - moved, lame + moved
-        return single_peaked(np.stack([sound, mild, lame * (1 - severe), lame * severe], axis=-1))
+        chances = np.stack([sound, mild, lame * (1 - severe), lame * severe], axis=-1)
+        return single_peaked(_GRID_SHARES @ chances)
 
-    def drivers(self, row: Floats, lame: bool) -> tuple[str, ...]:
+    def lameness_variance(self, covariance: Floats) -> float:
+        """Of the log-odds of lameness, among signs with this covariance."""
+        return float(self.weights[:, 1] @ covariance @ self.weights[:, 1]) + 1e-9
+
+    def drivers(self, likely: Floats, lame: bool) -> tuple[str, ...]:
         """Up to three traits that pushed her furthest from the average cow towards this answer."""
-        pushes = signs(row, self.centre, self.scale) * self.weights[:, int(lame)]
+        pushes = likely * self.weights[:, int(lame)]
         return tuple(INPUTS[each] for each in np.argsort(-pushes)[:3] if pushes[each] > MIN_PUSH)

@@ -1,7 +1,7 @@
 """A score as the command line prints it."""
 
 from hoofwatch.gait.mobility import verdict
-from hoofwatch.gait.vocabulary import PHRASES, REASONS
+from hoofwatch.gait.vocabulary import BASES, PHRASES, REASONS
 from hoofwatch.gait.walk import GaitScore
 
 
@@ -15,6 +15,8 @@ def as_fields(score: GaitScore) -> dict[str, object]:
         "lameness_probability": lameness,
         "traits": {name: round(value, 4) for name, value in score.traits.items()},
         "drivers": score.drivers,
+        "basis": score.basis if score.scored else None,
+        "evidence_weight": score.evidence_weight if score.scored else None,
     }
 
 
@@ -23,4 +25,5 @@ def as_sentence(score: GaitScore) -> str:
         return f"not scored: {REASONS.get(score.reason or '', score.reason)}"
     mobility, lameness = verdict(score.probabilities)
     drivers = ", ".join(PHRASES[name] for name in score.drivers)
-    return f"mobility {mobility}, {lameness:.0%} likely lame" + (drivers and f" ({drivers})")
+    words = f"mobility {mobility}, {lameness:.0%} likely lame" + (drivers and f" ({drivers})")
+    return words if score.basis == "strides" else f"{words}, from {BASES[score.basis]}"

@@ -8,23 +8,32 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.rhythm import Rhythm
-from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, NotScorableError, Strides
+from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, Strides
+from hoofwatch.gait.walk import NotScorableError
 from hoofwatch.shape import skeleton
 from hoofwatch.shape.skeleton import NOSE, POLL, SACRUM, WITHERS
 
-HEIGHTS = (0.6, 2.0)  # in back lengths; a cow seen side-on stands 1.0-1.5
 MIN_REGULARITY = 0.35  # the share of her feet's motion that repeats from stride to stride
 BACKING = -0.1  # lopsidedness; about 0.3 at a walk, and as far below 0 when she steps backwards
+SURE_STRIDES, SURE_REGULARITY = 1.75, 0.9  # with less, bad tracking can look like backing
 NOD_PHASE = np.exp(-0.75j * np.pi)  # a sore cow's head is lowest as a front foot lands
 
 _PHASES = np.arange(SAMPLES_PER_STRIDE) / SAMPLES_PER_STRIDE
 
 
-def measure_traits(strides: Strides) -> dict[str, float]:
-    """Raises NotScorableError where the keypoints are not those of a cow walking side-on."""
+def posture_traits(poses: Floats) -> dict[str, float]:
+    """From upright poses in heights, however few."""
+    y = poses[..., 1]
+    return {
+        "back_arch": float(np.median(skeleton.back_arch(poses) * skeleton.back_length(poses))),
+        "head_height": float(np.median(y[:, WITHERS] - y[:, POLL])),
+        "nose_height": float(np.median(y[:, WITHERS] - y[:, NOSE])),
+    }
+
+
+def stride_traits(strides: Strides) -> dict[str, float]:
+    """Raises NotScorableError where her feet do not move as a walking cow's do."""
     height = np.median(strides.poses[:, skeleton.HOOVES, 1].mean(axis=1))
-    if not HEIGHTS[0] < height < HEIGHTS[1]:
-        raise NotScorableError("not_side_on")
     poses, phases = strides.poses / height, strides.phases
     traits = _carriage(poses, phases) | _legs(poses, phases)
     traits["stride_duration_s"] = strides.duration_s
@@ -37,10 +46,7 @@ def _carriage(poses: Floats, phases: Floats) -> dict[str, float]:
     head = Rhythm.fit(phases, (y[:, NOSE] + y[:, POLL]) / 2)
     pitch = Rhythm.fit(phases, y[:, WITHERS] - y[:, SACRUM])
     return {
-        "back_arch": np.median(skeleton.back_arch(poses) * skeleton.back_length(poses)),
         "back_rock": np.abs(pitch.beat(2)).item(),
-        "head_height": np.median(y[:, WITHERS] - y[:, POLL]),
-        "nose_height": np.median(y[:, WITHERS] - y[:, NOSE]),
         "head_nod": (head.beat(2) / NOD_PHASE).real.item(),
         "head_bob": head.limp(),
     }
@@ -56,8 +62,11 @@ def _legs(poses: Floats, phases: Floats) -> dict[str, float]:
     stride = -np.quantile(velocities, 0.3)
     # A quick swing forward and a slow slide back make a second harmonic in step with the first.
     lopsided = (feet.beat(2) / feet.beat(1) ** 2 * np.abs(feet.beat(1))).imag
-    if regularity < MIN_REGULARITY or stride <= 0 or lopsided.mean() < BACKING:
-        raise NotScorableError("not_walking")
+    if regularity < MIN_REGULARITY or stride <= 0:
+        raise NotScorableError("too_noisy")
+    if lopsided.mean() < BACKING:
+        sure = len(phases) > SURE_STRIDES * SAMPLES_PER_STRIDE and regularity > SURE_REGULARITY
+        raise NotScorableError("not_walking" if sure else "too_noisy")
     hind_lead = np.angle(feet.beat(1)[2:] / feet.beat(1)[:2]) / (2 * np.pi)
     front_hooves_y = Rhythm.fit(phases, poses[:, skeleton.HOOVES[:2], 1]).at(_PHASES)
     return {

@@ -11,6 +11,7 @@ class Trait(NamedTuple):
     in_score: bool = True
 
 
+FROM_TRACKER = "particle_lame_share"
 TRAITS = {
     "back_arch": Trait("Back arch", "height", +1, "arched back"),
     "back_rock": Trait("Back rock", "height", -1, "stiff back"),
@@ -30,14 +31,20 @@ TRAITS = {
     "stride_duration_s": Trait("Stride duration", "s", +1, "slow strides", in_score=False),
     "speed": Trait("Speed", "height/s", -1, "slow walk", in_score=False),
     # Video only: the tracker's live estimate, which is not a calibrated probability.
-    "particle_lame_share": Trait("Live estimate", "", +1, "tracked as lame", in_score=False),
+    FROM_TRACKER: Trait("Live estimate", "", +1, "tracked as lame", in_score=False),
 }
 PHRASES = {name: trait.phrase for name, trait in TRAITS.items()}
 
+BASES = {
+    "strides": "whole strides",
+    "steps": "a few steps, or legs partly seen",
+    "posture": "her posture alone",
+}
+
 REASONS = {
-    "too_short": "fewer than about two steady strides were seen",
-    "too_few_frames": "too few frames a stride",
-    "too_noisy": "her legs could not be followed",
+    "too_short": "she was seen for under half a second",
+    "too_few_frames": "too few frames a stride",  # no longer given, but stored passes have it
+    "too_noisy": "she could not be followed",
     "not_walking": "she was standing, shuffling or backing",
     "running": "she was running",
     "not_side_on": "she was not seen from the side",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from hoofwatch.arrays import Image
-from hoofwatch.gait.walk import GaitScore
+from hoofwatch.gait.walk import GaitScore, Walk
 
 if TYPE_CHECKING:
     from hoofwatch.tracking.track import TrackedFrame
@@ -30,3 +30,5 @@ class FinishedPass:
     viewpoint: Viewpoint
     model_version: str
     frames: "tuple[TrackedFrame, ...]" = ()  # every decoded frame in which she was followed
+    walk: Walk | None = None  # what the score was made from, kept so that it can be made again
+    geometry_version: int | None = None  # of the camera, once the service has rescored it

@@ -13,6 +13,8 @@ from hoofwatch.errors import InputError
 evaluate = typer.Typer()
 study = typer.Typer()
 
+Repeats = Annotated[int, typer.Option(min=1, max=100, help="Times to redraw the folds.")]
+
 
 @evaluate.command()
 def gait(
@@ -20,37 +22,80 @@ def gait(
         Path | None,
         typer.Argument(help="Holds scores.csv and walks/. [default: the Wageningen walks]"),
     ] = None,
-    repeats: Annotated[int, typer.Option(min=1, max=100, help="Times to redraw the folds.")] = 10,
+    repeats: Repeats = 10,
     baselines: Annotated[bool, typer.Option(help="Also run three other methods.")] = True,
     plot: Plot = Path("gait-calibration.png"),
     datasets: Datasets = DEFAULT_DATASETS,
     seed: Seed = 0,
 ) -> None:
-    """Cross-validate the scorer, by cow, on scored keypoint walks."""
+    """Cross-validate the scorer, by cow, on scored keypoint walks: whole, cut short and legless."""
     if baselines and not find_spec("torch"):
         raise InputError(
             "the LSTM baseline needs hoofwatch[train]; install it or add --no-baselines"
         )
     from hoofwatch.evaluation.scoring.wageningen import evaluate_walks
-    from hoofwatch.training.walks import load_scored_walks
+    from hoofwatch.training.walks import load_both_farms, load_scored_walks
 
-    walks = load_scored_walks(folder or datasets / "gait" / "wageningen")
+    walks = load_scored_walks(folder) if folder else load_both_farms(datasets)
     typer.echo(evaluate_walks(walks, repeats, baselines, seed).report(plot))
 
 
 @evaluate.command()
 def bonn(
+    repeats: Repeats = 10,
     plot: Plot = Path("bonn.png"),
     datasets: Datasets = DEFAULT_DATASETS,
     models: Models = None,
     seed: Seed = 0,
 ) -> None:
-    """Score a second farm's walks, before and after calibrating on 15 of its cows."""
-    from hoofwatch.evaluation.scoring.bonn import evaluate_bonn, load_bonn
+    """Score a second farm's walks, with and without having learned from it; and severe walks."""
+    from hoofwatch.evaluation.scoring.bonn import evaluate_bonn
     from hoofwatch.gait.scorer import Scorer
+    from hoofwatch.training.walks import load_both_farms
 
-    walks = load_bonn(datasets / "gait" / "bonn")
-    typer.echo(evaluate_bonn(walks, Scorer.load(models), seed).report(plot))
+    stranger = Scorer.load(models) if models else None
+    typer.echo(evaluate_bonn(load_both_farms(datasets), stranger, repeats, seed).report(plot))
+
+
+@evaluate.command()
+def cameras(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(help="Cameras to compare with the level one. [default: all]"),
+    ] = None,
+    video: Annotated[
+        bool, typer.Option(help="Render and track the walks: minutes a camera.")
+    ] = False,
+    datasets: Datasets = DEFAULT_DATASETS,
+    models: Models = None,
+    seed: Seed = 0,
+) -> None:
+    """Score real walks through high, wide, oblique and squeezed simulated cameras."""
+    from hoofwatch.evaluation.scoring.cameras import MOUNTS, as_keypoints, cameras_table
+    from hoofwatch.evaluation.tracking.filmed_walks import as_video
+    from hoofwatch.pipeline.models import Models
+    from hoofwatch.training.walks import load_both_farms
+
+    if unknown := set(names or ()) - MOUNTS.keys():
+        raise InputError(f"no camera is called {min(unknown)}; choose from {', '.join(MOUNTS)}")
+    names, walks = list(dict.fromkeys(["level", *(names or MOUNTS)])), load_both_farms(datasets)
+    if video:
+        loaded = Models.load(models)
+        film = as_video(loaded, walks, names, seed)
+        table = cameras_table(walks, film, "video", seed, loaded.manifest.pose_cows)
+    else:
+        table = cameras_table(walks, as_keypoints(names, seed), "keypoints", seed)
+    typer.echo(table.markdown())
+
+
+@evaluate.command()
+def clips(datasets: Datasets = DEFAULT_DATASETS, models: Models = None) -> None:
+    """Score the real clips: whole, squeezed and cut short."""
+    from hoofwatch.evaluation.scoring.clips import clip_tables
+    from hoofwatch.pipeline.models import Models
+
+    tables = clip_tables(Models.load(models), datasets / "clips")
+    typer.echo("\n\n".join(table.markdown() for table in tables))
 
 
 @study.command()

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from hoofwatch.arrays import Bools, Floats, Ints
 from hoofwatch.gait.curves import resampled
-from hoofwatch.gait.scorer import Measured
+from hoofwatch.gait.measuring import Measured
 from hoofwatch.gait.streams import lameness_evidence, quantise
 from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, Stretch, Strides
 from hoofwatch.training.gait_models import fit_codebooks, fit_hmm
@@ -28,7 +28,9 @@ def legs_only(
     train: Sequence[Measured], truth: Bools, cows: Ints, test: Sequence[Measured], seed: int
 ) -> Floats:
     """The thesis's classifier: the likelier of two cyclic HMMs over front and rear legs."""
-    codebooks = fit_codebooks(np.concatenate([walk.strides.poses for walk in train]), seed)
+    codebooks = fit_codebooks(
+        np.concatenate([walk.strides.poses for walk in train if walk.strides]), seed
+    )
 
     def legs(stretches: Sequence[Stretch]) -> list[Ints]:
         return [quantise(stretch.poses, codebooks)[:, :2].copy() for stretch in stretches]
@@ -90,8 +92,9 @@ BASELINES: dict[str, Baseline] = {
 }
 
 
-def in_real_time(strides: Strides) -> list[Stretch]:
+def in_real_time(strides: Strides | None) -> list[Stretch]:
     """At the camera's rate, so that her pace is evidence too."""
+    assert strides, "the baselines need a stride"
     step = SAMPLES_PER_STRIDE / (CAMERA_FPS * strides.duration_s)
     stretches = []
     for stretch in strides.stretches:
@@ -102,7 +105,7 @@ def in_real_time(strides: Strides) -> list[Stretch]:
     return stretches
 
 
-def _track(strides: Strides) -> Floats:
+def _track(strides: Strides | None) -> Floats:
     """A walk shorter than the window is repeated to fill it."""
     poses = np.concatenate([stretch.poses[::2] for stretch in in_real_time(strides)])
     return np.resize(poses, (max(len(poses), LSTM_WINDOW), poses[0].size))

@@ -18,8 +18,9 @@ from hoofwatch.evaluation.studies.predictors_methods import (
     markov_chain,
 )
 from hoofwatch.evaluation.table import Table
+from hoofwatch.gait.measuring import find_strides
 from hoofwatch.gait.streams import quantise
-from hoofwatch.gait.strides import Stretch, find_strides
+from hoofwatch.gait.strides import Stretch
 from hoofwatch.training.gait_models import PROTOTYPES, fit_codebooks, fit_hmm
 from hoofwatch.training.walks import ScoredWalk
 

@@ -1,6 +1,6 @@
 """How much accuracy the camera path loses: real scored walks, rendered to video and tracked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,14 +8,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hoofwatch.arrays import Floats
-from hoofwatch.evaluation.gait import cow_numbers, fold_scorers
+from hoofwatch.evaluation.gait import cow_numbers, fold_scorers, of_farm
+from hoofwatch.evaluation.scoring.cameras import MOUNTS, Filming
 from hoofwatch.evaluation.scoring.intervals import Calls, Cows, difference
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import lanes
 from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.gait.scorer import Scorer
-from hoofwatch.gait.walk import GaitScore
+from hoofwatch.gait.walk import GaitScore, Walk
+from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
+from hoofwatch.simulation.lane import Scene
 from hoofwatch.simulation.recording import record
 from hoofwatch.simulation.traffic import Entry, single_file
 from hoofwatch.tracking.fitter import Searcher
@@ -29,11 +32,13 @@ def filmed_table(models: Models, walks: Sequence[ScoredWalk], seed: int) -> Tabl
     rng, tested, keyed = np.random.default_rng(seed), [], []
     filmed: list[GaitScore] = []
     for scorer, own in fold_scorers(walks, seed):
-        others = [walk for walk in walks if walk.cow not in {each.cow for each in own}]
+        others = [walk for walk in of_farm(walks) if walk.cow not in {each.cow for each in own}]
         own = lanes.unseen_walks(models, own)
         tested += own
         keyed += [scorer.score(walk.walk) for walk in own]
-        filmed += _filmed(_without(models, scorer, others, rng), own, rng)
+        scene = replace(lanes.PLAIN, seed=int(rng.integers(2**31)))
+        passes = _filmed(_without(models, scorer, others, rng), own, scene)
+        filmed += [each.gait if each else GaitScore("missed") for each in passes]
     cows, mobility = Cows(cow_numbers(tested), seed), np.array([walk.mobility for walk in tested])
     rows = []
     for name, cut in (("Sprecher 2 and above", 1), ("Mobility 2 and above", 2)):
@@ -59,17 +64,38 @@ def _without(
     return replace(models, scorer=scorer, searcher=Searcher(shape, scorer.models))
 
 
-def _filmed(
-    models: Models, walks: Sequence[ScoredWalk], rng: np.random.Generator
-) -> Iterator[GaitScore]:
-    scene = replace(lanes.PLAIN, seed=int(rng.integers(2**31)))
-    entries = [Entry(walk.name, walk.walk) for walk in walks]
+def as_video(
+    models: Models, walks: Sequence[ScoredWalk], names: Sequence[str], seed: int
+) -> Filming:
+    """Every camera films the same cows, with the same coats and builds, before the same scenery."""
+    rng = np.random.default_rng(seed)
+
+    def film(scorer: Scorer, own: list[ScoredWalk]) -> dict[str, list[Walk | None]]:
+        others = [walk for walk in of_farm(walks) if walk.cow not in {each.cow for each in own}]
+        fresh = _without(models, scorer, others, rng)
+        scene = replace(lanes.PLAIN, fps=15, seed=int(rng.integers(2**31)))
+        filmed = {name: _filmed(fresh, own, scene.through(MOUNTS[name])) for name in names}
+        return {
+            name: [each.walk if each else None for each in passes]
+            for name, passes in filmed.items()
+        }
+
+    return film
+
+
+def _filmed(models: Models, walks: Sequence[ScoredWalk], scene: Scene) -> list[FinishedPass | None]:
+    """Each walk's longest pass."""
+    entries, rng = (
+        [Entry(walk.name, walk.walk) for walk in walks],
+        np.random.default_rng(scene.seed),
+    )
     with TemporaryDirectory() as scratch:
         video = Path(scratch) / "lane.mp4"
         truth = record(scene, single_file(entries, models.searcher.model, scene, rng), video)
         followed = [lanes.attribute(finished, truth) for finished in passes_in(models, video)]
-    scores = {each.cow: each.finished.gait for each in followed if each.finished.gait.scored}
-    return (scores.get(walker.cow, GaitScore("missed")) for walker, _ in truth)
+    followed.sort(key=lambda each: each.finished.end_s - each.finished.start_s)
+    longest = {each.cow: each.finished for each in followed}
+    return [longest.get(walker.cow) for walker, _ in truth]
 
 
 def _chances(scores: Sequence[GaitScore], cut: int) -> Floats:

@@ -1,0 +1,171 @@
+"""Measures as much of a walk as was seen, and says how well each part was seen.
+
+Posture needs only half a second of her back. Legs and the head's rhythm need a stride. What cannot
+be measured is left out, and `gait.partial` makes the score that much less sure.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hoofwatch.arrays import Floats
+from hoofwatch.gait import legs
+from hoofwatch.gait.curves import smoothed
+from hoofwatch.gait.strides import Strides, strides_in
+from hoofwatch.gait.traits import posture_traits, stride_traits
+from hoofwatch.gait.upright import HEIGHT, LEGS, legs_seen, upright
+from hoofwatch.gait.walk import Basis, NotScorableError, Walk
+from hoofwatch.shape import skeleton
+from hoofwatch.shape.skeleton import HOOVES, MID_BACK, NOSE, POLL, SACRUM, WITHERS
+
+MIN_FRAMES, MIN_SECONDS = 4, 0.3
+MAX_BACK_JITTER = 0.12  # back lengths from frame to frame; real tracks have a tenth of this
+WHOLE_STRIDES = 1.5  # fewer than this are called steps
+STILL_FEET = 0.06  # back lengths; feet whose spread changes less than this have not stepped
+WALKING = 0.25  # the least `legs.activity` of a frame whose posture counts
+
+# Her body's width hides some of the foreshortening: a cow 45 degrees off square shows about 1.2.
+# One who is shorter than `OBLIQUE` is seen either from behind or in a squeezed picture. Only in a
+# squeezed picture does her outline still fit well and her legs swing regularly.
+SQUARE, OBLIQUE = 1.15, 1.4
+FORESHORTENINGS = (0.45, 3.2)  # outside these she is not a cow seen from the side at all
+MIN_FITS = (0.8, 0.89)  # of her outline, when she is square and when she is oblique
+SQUEEZED_REGULARITY = 0.85
+
+# Trust rises from 0 to 1 between each pair of values.
+TRUSTED_REGULARITY = (0.5, 0.9)  # badly followed legs look short-striding and uneven
+TRUSTED_CONFIDENCE = (0.2, 0.7)
+# Heights of her nose below her withers. Walking cows, lame or not, stay above the first in 99% of
+# frames. One whose nose is lower is sniffing or eating, which also bends her back and slows her.
+HEAD_DOWN = (0.6, 0.7)
+TRUST_WITH_HEAD_DOWN = 0.3  # in her back and her legs
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How much was seen, and how far each part of her can be trusted, from 0 to 1."""
+
+    seconds: float
+    strides: float
+    back: float
+    head: float
+    legs: float
+
+    @property
+    def basis(self) -> Basis:
+        if self.strides >= WHOLE_STRIDES and self.legs > 0.5:
+            return "strides"
+        return "steps" if self.legs > 0.1 else "posture"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All that can be known of a walk without a trained model."""
+
+    strides: Strides | None
+    traits: dict[str, float]
+    seen: Seen
+
+
+def measure(walk: Walk, as_filmed: Walk | None = None) -> Measured | str:
+    """The measurements, or the reason that there are none.
+
+    Where only a guess at the camera has straightened the walk, the view is judged `as_filmed`.
+    """
+    try:
+        return _measured(usable_frames(walk), as_filmed)
+    except NotScorableError as error:
+        return str(error)
+
+
+def find_strides(walk: Walk) -> Strides:
+    """Raises NotScorableError where there is not one steady stride."""
+    poses, _ = upright(usable_frames(walk))
+    return strides_in(poses.during(legs_seen(poses)))
+
+
+def usable_frames(walk: Walk) -> Walk:
+    """Those in which her back and head have a place, on a clock that starts at 0."""
+    usable = np.isfinite(walk.keypoints[:, skeleton.CARRIAGE]).all(axis=(1, 2))
+    usable &= skeleton.back_length(walk.keypoints) > 0
+    usable &= np.diff(walk.times_s, prepend=-np.inf) > 0  # a camera's clock can stall
+    walk = walk.during(usable)
+    if len(walk.times_s) < MIN_FRAMES or np.ptp(walk.times_s) < MIN_SECONDS:
+        raise NotScorableError("too_short")
+    return replace(walk, times_s=walk.times_s - walk.times_s[0])
+
+
+def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
+    back = skeleton.in_body_frame(walk.keypoints)[:, [WITHERS, MID_BACK]]
+    if np.median(np.linalg.norm(np.diff(back, axis=0), axis=-1)) > MAX_BACK_JITTER:
+        raise NotScorableError("too_noisy")
+    if walk.outline_fit < MIN_FITS[0]:
+        raise NotScorableError("not_side_on")
+    poses, foreshortening = upright(walk)
+    with_legs = legs_seen(poses)
+    stepping = poses.during(with_legs)
+    height = (
+        float(np.median(stepping.keypoints[:, HOOVES, 1].mean(1))) if with_legs.any() else HEIGHT
+    )
+    strides, traits = _from_legs(stepping)
+    trust = _trust(stepping, LEGS) * _ramp(traits["leg_regularity"]) if strides else 0.0
+    if as_filmed:
+        _, foreshortening = upright(as_filmed)
+    if not strides:  # her wheelbase is unsteady in less than a stride, so her back has a say too
+        foreshortening *= np.sqrt(height / HEIGHT)
+    if not _is_side_on(foreshortening, walk.outline_fit, traits.get("leg_regularity", 0)):
+        raise NotScorableError("not_side_on")
+
+    moving = np.ones(len(with_legs), bool)
+    if strides:
+        moving[with_legs] = legs.activity(stepping.times_s, stepping.keypoints) > WALKING
+    poses = poses.during(moving)
+    step_s = float(np.median(np.diff(walk.times_s)))
+    nose_drop = (poses.keypoints[:, NOSE, 1] - poses.keypoints[:, WITHERS, 1]) / height
+    raised = np.interp(smoothed(poses.times_s, nose_drop, 0.3), HEAD_DOWN, (1, 0))
+    attention = float(np.interp(raised.mean(), (0, 1), (TRUST_WITH_HEAD_DOWN, 1)))
+    if (raised > 0.5).sum() * step_s >= MIN_SECONDS:
+        poses = poses.during(raised > 0.5)
+    seen = Seen(
+        seconds=len(poses.times_s) * step_s,
+        strides=strides.count if strides else 0.0,
+        back=attention * _trust(poses, [WITHERS, SACRUM, MID_BACK]),
+        head=float(raised.mean()) * _trust(poses, [NOSE, POLL]),
+        legs=attention * trust,
+    )
+    if not (seen.back or seen.head or seen.legs):
+        raise NotScorableError("occluded")
+    return Measured(strides, posture_traits(poses.keypoints / height) | traits, seen)
+
+
+def _is_side_on(foreshortening: float, outline_fit: float, regularity: float) -> bool:
+    fits = outline_fit >= np.interp(foreshortening, (SQUARE, OBLIQUE), MIN_FITS)
+    most = FORESHORTENINGS[1] if regularity >= SQUEEZED_REGULARITY else OBLIQUE
+    return bool(fits and FORESHORTENINGS[0] < foreshortening < most)
+
+
+def _from_legs(stepping: Walk) -> tuple[Strides | None, dict[str, float]]:
+    """Nothing where her legs were hidden, badly followed, or seen for less than a stride.
+
+    Raises NotScorableError where they show that she was not walking.
+    """
+    if not len(stepping.times_s):
+        return None, {}
+    widths: Floats = smoothed(stepping.times_s, np.abs(legs.spreads(stepping.keypoints)), 0.1)
+    if np.ptp(widths, axis=0).max() < STILL_FEET:
+        raise NotScorableError("not_walking")
+    try:
+        strides = strides_in(stepping)
+        return strides, stride_traits(strides)
+    except NotScorableError as error:
+        if str(error) in ("running", "not_walking"):
+            raise
+        return None, {}
+
+
+def _trust(walk: Walk, points: slice | list[int]) -> float:
+    return _ramp(float(walk.sureness(points).mean()), TRUSTED_CONFIDENCE)
+
+
+def _ramp(value: float, limits: tuple[float, float] = TRUSTED_REGULARITY) -> float:
+    return float(np.interp(value, limits, (0, 1)))
