@@ -5,19 +5,20 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, select, update
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.calibration.queries import active_calibration
 from hoofwatch.gait.calibration import Calibration
 from hoofwatch.gait.mobility import LAME_FROM, at_least, mobility_scores
+from hoofwatch.gait.walk import GaitScore
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.passes import CHANGED, IS_SCORED, Changed
+from hoofwatch.store.passes import IS_SCORED
 from hoofwatch.store.tables.calibrations import CameraCalibration, CameraView
 from hoofwatch.store.tables.passes import Pass
 
 RESCORED = timedelta(days=14)
 """Long enough to learn each cow's usual level again. Older passes stay as they were reported."""
+_SCORE_COLUMNS = ("score_probabilities", "mobility_score", "lameness_probability")
 
 
 def curve_of(calibration: CameraCalibration | None) -> Calibration | None:
@@ -33,8 +34,7 @@ def score_columns(
     probabilities = curve.apply_all(np.array(raw)) if curve else np.array(raw)
     lameness = at_least(probabilities)[:, LAME_FROM - 1]
     columns = (probabilities.tolist(), mobility_scores(probabilities).tolist(), lameness.tolist())
-    names = ("score_probabilities", "mobility_score", "lameness_probability")
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return [dict(zip(_SCORE_COLUMNS, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def standing_columns(model_version: str, calibration: CameraCalibration | None) -> dict[str, Any]:
@@ -43,22 +43,22 @@ def standing_columns(model_version: str, calibration: CameraCalibration | None) 
     return {"calibration_version": calibration and calibration.version, "provisional": not checked}
 
 
-def rescore(service: Service, session: Session, calibration: CameraCalibration) -> list[Changed]:
-    """Activates a calibration and rescores recent passes. Returns them, for `scores_changed`."""
-    if former := active_calibration(session, calibration.camera_id):
-        former.active = False
-    calibration.active, calibration.activated_at = True, service.clock()
-    columns: list[Any] = [Pass.raw_probabilities, Pass.model_version, *CHANGED]
-    recent = recent_passes(service, session, calibration.camera_id)
-    rows = session.execute(recent.with_only_columns(*columns)).all()
-    if rows:
-        scores = score_columns([row.raw_probabilities for row in rows], calibration)
-        values = [
-            {"id": row.id, **its, **standing_columns(row.model_version, calibration)}
-            for row, its in zip(rows, scores, strict=True)
-        ]
-        session.execute(update(Pass), values)
-    return [(row.id, row.cow_id, row.observed_at) for row in rows]
+def gait_columns(
+    gait: GaitScore, model_version: str, calibration: CameraCalibration | None
+) -> dict[str, Any]:
+    """Every column of a pass that follows from its score."""
+    raw = gait.probabilities and list(gait.probabilities)
+    return {
+        **(score_columns([raw], calibration)[0] if raw else dict.fromkeys(_SCORE_COLUMNS)),
+        **standing_columns(model_version, calibration),
+        "raw_probabilities": raw,
+        "reason": gait.reason,
+        "traits": gait.traits,
+        "drivers": list(gait.drivers),
+        "basis": gait.basis,
+        "evidence_weight": gait.evidence_weight,
+        "model_version": model_version,
+    }
 
 
 def recent_passes(service: Service, session: Session, camera_id: str) -> Select[Pass]:

@@ -37,7 +37,7 @@ _PUBLIC = (
     *("id", "cow_id", "camera_id", "recording_id", "source", "observed_at"),
     *("start_s", "end_s", "direction", "reason", "traits", "drivers"),
     *("score_probabilities", "mobility_score", "lameness_probability", "provisional"),
-    *("moves_state", "held", "model_version", "calibration_version"),
+    *("moves_state", "held", "model_version", "calibration_version", "geometry_version"),
 )
 
 
@@ -50,6 +50,8 @@ def describe_pass(pass_: Pass) -> dict[str, Any]:
     return {
         **{field: getattr(pass_, field) for field in _PUBLIC},
         "scored": pass_.mobility_score is not None,
+        "basis": None if pass_.mobility_score is None else pass_.basis,
+        "evidence_weight": None if pass_.mobility_score is None else pass_.evidence_weight,
         "picture_url": media_url(pass_.picture),
         "clip_url": media_url(pass_.clip),
     }

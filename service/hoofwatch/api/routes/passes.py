@@ -36,12 +36,18 @@ class PassReply(Reply):
     traits: dict[str, float | None]
     drivers: list[str]
     """The traits that raised the score most, strongest first."""
+    basis: Literal["strides", "steps", "posture"] | None
+    """What the score rests on: whole strides, a few steps, or her back and head alone."""
+    evidence_weight: float | None
+    """From 0 to 1: the share of a whole, clear walk's evidence that this pass gave."""
     moves_state: bool
     """True if the pass has a known camera and time, and so can change the cow's health state."""
     held: bool
     """True while the camera is on hold. A held pass does not change the cow's health state."""
     model_version: str
     calibration_version: int | None
+    geometry_version: int | None
+    """Of the camera's learned geometry that straightened this pass."""
     picture_url: str | None
     clip_url: str | None
 
