@@ -11,6 +11,7 @@ from hoofwatch.cli.commands import (
     backup,
     demo,
     doctor,
+    export_walks,
     figures,
     keys,
     score,
@@ -42,7 +43,19 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in (analyse, backup, demo, doctor, figures, keys, score, serve, simulate, train):
+    for module in (
+        analyse,
+        backup,
+        demo,
+        doctor,
+        export_walks,
+        figures,
+        keys,
+        score,
+        serve,
+        simulate,
+        train,
+    ):
         app.add_typer(module.app)
     return app
 
