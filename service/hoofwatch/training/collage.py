@@ -25,6 +25,7 @@ from hoofwatch.training.props import cast_silhouette, draw_cage, draw_thing, dra
 UNKNOWN = 255  # in a target, for what the loss must ignore
 _HOOF_SPREAD = 1.3  # map pixels
 _OUTSIDE = 118
+_GLARE = 245  # a sky or a wall as white as her coat
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,9 @@ class Collage:
         canvas = self._scenery(size, ground, back)
         if self._rng.random() < 0.2:
             draw_thing(canvas, self._rng)
-        if self._rng.random() < 0.25:
+        if self._rng.random() < 0.2:
+            canvas[: max(0, round(ground - back * self._rng.uniform(0.3, 1)))] = _GLARE
+        if self._rng.random() < 0.3:
             draw_cage(canvas, ground - 0.2 * back, 0.7 * back, self._rng)
         return canvas
 

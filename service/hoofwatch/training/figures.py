@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats, Image
+from hoofwatch.gait.strides import rotated
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import bounds_of, box_of, mask_of
@@ -81,6 +82,7 @@ def simulated_figure(
     pose = with_stature(pose, stature)
     if rng.random() < 0.4:
         pose = _with_head_raised(pose, rng.uniform(-0.25, 0.55))
+    pose = _with_livelier_legs(pose, rng)
     shape = pose_shapes(pose[None], model.draw_build(rng), stature)[0]
     shape = (shape + np.array([1.25, 0.6])) * _SIMULATED_BACK
     canvas = np.zeros((*_SIMULATED_SIZE[::-1], 3), np.uint8)
@@ -115,9 +117,21 @@ def any_coat(photos: Sequence[Photo], rng: np.random.Generator) -> Image:
     return coats.draw_coat(rng, float(np.clip(rng.uniform(-0.2, 1), 0, 1)), colour)
 
 
+def _with_livelier_legs(pose: Floats, rng: np.random.Generator) -> Floats:
+    """A close camera shows far hooves well above near ones, and young cattle step high."""
+    lively = pose.copy()
+    legs = lively[:NOSE].reshape(4, 3, 2)
+    legs[..., 1] += rng.exponential(0.03) * np.outer([-1, 0.7, -1, 0.7], [1, 0.85, 0.55])
+    if rng.random() < 0.3:
+        leg = rng.integers(4)
+        # A foreleg folds back from the knee, and a hind leg swings forward from the hock.
+        angle = rng.uniform(0.2, 1.2) * (1 if leg < 2 else -0.5)
+        legs[leg] = legs[leg, 2] + rotated(legs[leg] - legs[leg, 2], angle) + (0.05, -0.04)
+    return lively
+
+
 def _with_head_raised(pose: Floats, angle: float) -> Floats:
-    cos, sin = np.cos(angle), np.sin(angle)
     raised = pose.copy()
     from_withers = pose[[POLL, NOSE]] - pose[WITHERS]
-    raised[[POLL, NOSE]] = pose[WITHERS] + from_withers @ np.array([[cos, -sin], [sin, cos]])
+    raised[[POLL, NOSE]] = pose[WITHERS] + rotated(from_withers, -angle)
     return raised
