@@ -59,13 +59,13 @@ class Maps:
     @cached_property
     def chances(self) -> Floats:
         chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * self.logits)
+        chances[HOOF] *= self.logits[HOOF] != 0
         return chances
 
     @cached_property
     def blurred(self) -> Image:
         """(80, 128, 3), by COW, NEAR and HOOF. The first two run from -1 to 1."""
         cow, near, hoof = self.chances
-        hoof = hoof * (self.logits[HOOF] != 0)
         return cv2.GaussianBlur(cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof]), (5, 5), _BLUR)
 
     def hides(self, points: Floats) -> Bools:

@@ -10,11 +10,14 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.model_file import StoredArrays
+from hoofwatch.shape import topology
 from hoofwatch.shape.rig import Build
+from hoofwatch.shape.skeleton import KEYPOINTS
 
 BUILD, FRONT, REAR, CARRIAGE = slice(0, 22), slice(22, 38), slice(38, 54), slice(54, 61)
 COMPONENTS = (BUILD, FRONT, REAR, CARRIAGE)
 MODES = CARRIAGE.stop
+_JOINT_SLACK = 0.02  # back lengths; with less, the model would twist itself to reach a stray joint
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class ShapeModel(StoredArrays):
     @cached_property
     def flat_modes(self) -> Floats:
         return self.modes.reshape(MODES, -1)
+
+    def from_joints(self, component: slice) -> Floats:
+        """(coefficients, 34): how some components must change to move the keypoints as asked."""
+        moves = self.modes[component, topology.JOINTS].reshape(-1, 2 * len(KEYPOINTS))
+        return np.linalg.solve(moves @ moves.T + _JOINT_SLACK**2 * np.eye(len(moves)), moves)
 
     def prototype_shapes(self, component: slice) -> Floats:
         """The mean cow with each of one component's prototypes."""

@@ -16,7 +16,9 @@ from hoofwatch.gait.streams import GaitModels
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import BUILD, CARRIAGE, COMPONENTS, FRONT, MODES, REAR, ShapeModel
 from hoofwatch.shape.raster import bounds_of, mask_of
+from hoofwatch.shape.skeleton import REAR_LEGS
 from hoofwatch.tracking import condensation, legs
+from hoofwatch.tracking.head import HeadSearch
 from hoofwatch.tracking.measurement import profiles
 from hoofwatch.tracking.probes import Probes, build_probes
 from hoofwatch.tracking.refine import (
@@ -40,12 +42,11 @@ _ROUGH_REACHES, _SETTLING_REACHES = (0.2, 0.2, 0.15), (0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
 _LEGS = slice(FRONT.start, REAR.stop)
 _LEG_FREEDOM = 0.8  # standard deviations, about the pose that her joints give
-_JOINT_ERROR = 0.02  # back lengths; less would twist the model's legs to reach a stray joint
 _GUESS_SPREAD = np.array([(0.25, 0.12)])  # back lengths from the particles' hooves to hers
 # The landmarks beside her nose, poll, withers, sacrum and mid-back, and how far to either side of
 # them the cow map is read, in back lengths.
 _CARRIAGE_LANDMARKS, _EDGE_BAND = [21, 16, 11, 1, 6], 0.06
-_CARRIAGE_FREEDOM = 2.0  # other farms' cows hold their heads higher than any in the scored walks
+_CARRIAGE_FREEDOM = 3.0  # standard deviations; heads go higher and lower than in the scored walks
 _MEMORY_STEPS = 25  # her build is the mean of about this many fits: two seconds
 _STEPS_TO_KNOW_HER = 3  # fits, after which her build and size are held more firmly
 _COMPONENT_RANGES = tuple((each.start, each.stop) for each in COMPONENTS)
@@ -72,9 +73,8 @@ class Searcher:
         self._build_to_probes = np.linalg.lstsq(prototypes[:, BUILD], builds, rcond=0.05)[0]
         self.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, _SURPRISE)
         self.leg_poses = legs.leg_poses(gait)
-        moves = self.model.modes[_LEGS, LEG_JOINTS].reshape(_LEGS.stop - _LEGS.start, -1)
-        ridge = _JOINT_ERROR**2 * np.eye(len(moves))
-        self.joints_to_legs = np.linalg.solve(moves @ moves.T + ridge, moves)
+        self.joints_to_legs = self.model.from_joints(_LEGS)[:, : 2 * REAR_LEGS.stop]
+        self.head = HeadSearch(self.model)
 
     def probes_around(self, build: Floats) -> Probes:
         """With the build prototypes drawn in around one cow's own build, however unusual."""
@@ -211,7 +211,7 @@ class Fitter:
         found = legs.find_candidates(
             maps.chances, maps.blurred, placing / MAP_STRIDE, searcher.leg_poses
         )
-        guess, joints = self._on_her_legs(guess, found)
+        guess, joints = self._on_her_legs(searcher.head.best(guess, maps), found)
         prior = self._prior(guess, maps, joints)
         fit, outline = refine(guess, prior, maps, reaches, searcher.edge_finder)
         genes, _, weights = self._particles

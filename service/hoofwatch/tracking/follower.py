@@ -38,7 +38,8 @@ _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 # she has the usual proportions, since the mapper and the shape model know no others.
 _WIDENINGS = (0.75, 2.4)
 _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-on cow
-_WIDENING_GAIN = 0.5  # the share of the error that her first frame corrects; later ones do less
+# The share of the error that her first fit corrects, and the next frame's. Later ones do less.
+_FIRST_WIDENING_GAIN, _WIDENING_GAIN = 0.8, 0.5
 _NEW_LOOK = 0.12  # back lengths that she must move to show the rails against another part of her
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
@@ -139,6 +140,7 @@ class Follower:
         else:
             found = self._fitter.settle(maps, crop)
             # The finder's box is rough, and the mapper does best on a well-centred cow.
+            found = replace(found, fit=self._widened(found.fit, _FIRST_WIDENING_GAIN))
             crop = crop_around(bounds_of(found.fit.shape))
             maps = self._maps(moment, crop)
             found = self._fitter.settle(maps, crop, near=found.fit)
@@ -171,7 +173,8 @@ class Follower:
         if moment.rails and fault in (None, "out_of_frame"):
             self._show_rails(moment.rails, moment.picture, found.fit)
         if fault in (None, "not_side_on"):
-            self._widen(found.fit)
+            gain = _WIDENING_GAIN * max(3 / (2 + self._followed), 0.3)
+            self._move(self._widened(found.fit, gain).origin - found.fit.origin)
         return agreement
 
     def finish(self, rails: Rails | None) -> Track:
@@ -193,12 +196,12 @@ class Follower:
             self._shown_at = fit.origin[0]
             rails.look(picture, fit.shape[topology.BODY] / (self._across, 1))
 
-    def _widen(self, fit: Fit) -> None:
+    def _widened(self, fit: Fit, gain: float) -> Fit:
+        """Change the widening to suit a fit's proportions, and return the fit in its new place."""
         shortness = _proportions(fit.model.mean) / _proportions(fit.unplaced)
-        gain = _WIDENING_GAIN * max(3 / (2 + self._followed), 0.3)
         wanted = float(np.clip(self._widening * shortness**gain, *_WIDENINGS))
-        self._move(np.array([(wanted / self._widening - 1) * fit.origin[0], 0]))
-        self._widening = wanted
+        shift, self._widening = (wanted / self._widening - 1) * fit.origin[0], wanted
+        return fit.zoomed(1.0, np.array([shift, 0]))
 
     def _move(self, shift: Floats) -> None:
         self._fitter.move(shift)

@@ -6,14 +6,24 @@ a few times a second, and each cow is fitted at every step, which is about 15 ti
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from hoofwatch.evidence.change import changed_share, glance, without
 from hoofwatch.evidence.maps import crop_around
-from hoofwatch.evidence.network import Detection, Finder, Mapper, area, overlap, share_in_view
+from hoofwatch.evidence.network import (
+    FINDER_SIZE,
+    Detection,
+    Finder,
+    Mapper,
+    area,
+    overlap,
+    share_in_view,
+)
 from hoofwatch.evidence.picture import Box, Picture
+from hoofwatch.shape.raster import bounds_of
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.follower import Follower, Moment
 from hoofwatch.tracking.rails import Rails
@@ -33,6 +43,8 @@ _NEW_LEVELS, _NEW_SHARE, _STIR_LEVELS, _STIR_SHARE = 8, 0.001, 14, 0.004
 # How long a lost cow is waited for, in the open and behind another. Longer may join two cows.
 _PATIENCE_S, _HIDDEN_PATIENCE_S = 1.2, 4.0
 _SURE = 0.5  # the finder's confidence that starts a track
+# A photo in which the finder is less sure than this is looked at again, with a margin on each side.
+_SURE_AT_ONCE, _AFAR_MARGIN = 0.8, 0.35
 # Shares of her box in view. With less, her size and direction are guesses.
 _STARTS_IN_VIEW, _ENDS_IN_VIEW, _STILL_IN_VIEW = 0.7, 0.5, 0.25
 _UNSURE_AGREEMENT = 0.8  # what a still's fit must reach where the finder is unsure of her
@@ -86,6 +98,8 @@ class LaneTracker:
         moment = Moment(Tick(0, 0.0, 0.0), picture)
         tracks: list[Follower] = []
         detections = self._finder(picture)
+        if all(seen.confidence < _SURE_AT_ONCE for seen in detections):
+            detections = self._from_afar(picture) + detections
         for seen in self._worth_following(detections, picture, _STILL_IN_VIEW):
             # With no motion to correct it later, her direction is whichever fits better.
             ways = [Detection(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
@@ -101,6 +115,18 @@ class LaneTracker:
                 best.track.ticks.append(moment.tick)
                 tracks.append(best)
         return [each.finish(None) for each in sorted(tracks, key=lambda each: -area(each.box))]
+
+    def _from_afar(self, picture: Picture) -> list[Detection]:
+        """The finder may miss a cow who fills the picture, most of all behind bars."""
+        size = np.array(picture.size)
+        wider = np.array([-_AFAR_MARGIN * size, (1 + _AFAR_MARGIN) * size])
+        small = picture.size_within(2 * FINDER_SIZE[0])
+        afar = Picture.from_bgr(picture.bgr(small, bounds_of(wider)))
+        zoom = np.ptp(wider, axis=0) / small
+        return [
+            replace(seen, box=bounds_of(wider[0] + zoom * np.reshape(seen.box, (2, 2))))
+            for seen in self._finder(afar)
+        ]
 
     def _start_over(self, picture: Picture, step: int) -> list[Track]:
         ended = self.finish()

@@ -17,7 +17,7 @@ CANDIDATES = 5  # for the front pair, and for the hind pair
 HIDDEN = CANDIDATES  # the choice for a leg that is none of them
 _ENDS = 8  # tried in each frame
 _FAINTEST_END = 0.03  # on the hoof map
-_BARE_END = 0.15  # what the end of a leg is worth with no sign of a hoof, on the same scale
+_BARE_END = 0.07  # what the end of a leg is worth with no sign of a hoof, on the same scale
 _LEG_ZONE = (-1.35, 0.6, 1.15, 1.7)  # left, top, right and bottom; beyond it is no hoof
 _LEG_TOPS = np.array([(0.43, 0.62), (-0.55, 0.5)])  # where a front and a hind leg leave the body
 _FOLLOWS_HOOF = (1.0, 0.9, 0.6)  # how far each joint moves when a pose is bent
@@ -26,7 +26,7 @@ _NUDGE = 0.012  # back lengths; the step in which knee and ankle seek the middle
 # A candidate's evidence is in nats, against her leg being hidden. These are the most that the hoof
 # map and the cow map can each give, and the toll that keeps a smudge from counting.
 _HOOF_NATS, _BONE_NATS, _TOLL = 5.0, 3.0, 0.8
-_CLEAR = 5.0  # the evidence of a leg in plain view
+_CLEAR = (1.5, 5.5)  # the evidence of a mere smudge, and of a leg in plain view
 _NEAR_NATS = 1.2  # from the near-leg map, which is often wrong on real cows
 _BEHIND_NATS = 1.0  # a leg that cannot be seen is most likely behind its partner
 _TAIL = 3.0  # half the degrees of freedom of a hoof's distance from where it was expected
@@ -62,7 +62,7 @@ def choose(found: Candidates, expected: Floats, spread: Floats) -> tuple[Ints, F
 def chosen_legs(found: Candidates, choices: Ints) -> tuple[Floats, Floats]:
     """For choices (frames, 4): the joints (frames, 4, 3, 2), and how clear each leg is, 0 to 1."""
     at = np.arange(len(choices))[:, None], [0, 0, 1, 1], np.minimum(choices, CANDIDATES - 1)
-    clarity = np.clip(found.evidence[at] / _CLEAR, 0, 1) * (choices != HIDDEN)
+    clarity = np.interp(found.evidence[at], _CLEAR, (0.05, 1)) * (choices != HIDDEN)
     clarity[:, ::2] *= np.where(choices[:, ::2] == choices[:, 1::2], 0.5, 1)
     return found.joints[at], clarity
 
@@ -153,7 +153,7 @@ def _bent_to(
     best, tried = -90.0, np.empty((3, 2))
     for pose in poses:
         across, down = end[0] - pose[0, 0], end[1] - pose[0, 1]
-        nats = -np.log(1 + (across**2 + down**2) / (2 * _BEND**2))
+        nats = -_TAIL * np.log(1 + (across**2 + down**2) / (2 * _TAIL * _BEND**2))
         if nats + _BONE_NATS > best:
             for joint in range(3):
                 tried[joint, 0] = pose[joint, 0] + _FOLLOWS_HOOF[joint] * across

@@ -10,7 +10,8 @@ from hoofwatch.shape import rig, skeleton, topology
 from hoofwatch.shape.skeleton import HOOVES, REAR_LEGS
 from hoofwatch.tracking.track import TrackedFrame
 
-_SAME_LEG = 0.07  # back lengths between two hooves; further apart, the first fit had it wrong
+_WITHIN_HOOF = 0.04  # back lengths that a hoof's keypoint may move before its outline follows
+_SAME_LEG = 0.09  # back lengths between two hooves; further apart, the first fit had it wrong
 # How far each joint, and each point down a leg's front edge and up its rear one, follows the hoof.
 _JOINT_SHARES = np.array([1.0, 0.6, 0.1])[:, None]
 _POINT_SHARES = np.interp(
@@ -52,6 +53,9 @@ def redrawn(
     shapes[:, topology.BODY.stop : topology.LANDMARKS.stop] = ribbons
     drawn = placed(topology.outline_of(shapes)[:, _BODY_POINTS:], to_picture)
     hugging = points[:, _BODY_POINTS:].reshape(len(legs), 4, -1, 2)[nearest]
+    shifts *= np.maximum(
+        1 - _WITHIN_HOOF / (np.linalg.norm(shifts, axis=-1, keepdims=True) + 1e-9), 0
+    )
     hugging += _POINT_SHARES * placed(shifts, to_picture * (1, 1, 0))
     outlines = np.where(kept, hugging, drawn.reshape(hugging.shape))
     points[:, _BODY_POINTS:] = outlines.reshape(drawn.shape)

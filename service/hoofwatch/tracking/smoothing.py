@@ -40,7 +40,7 @@ _PACE_SPREAD = 0.3  # how much of one step's advance is uncertain
 _HALTS_PER_S, _STARTS_PER_S, _STUMBLES_PER_S = 0.3, 1.0, 0.02
 _USUAL_FRAMES = 1.5  # clear frames in a state, at which her own pose counts as much as the model's
 _CARRIES_S = 0.12  # how long a departure from her usual stride lasts while the leg is hidden
-_TRUSTED = 0.3  # the clarity from which a leg is drawn just where it was found
+_USUAL_CLARITY = 0.3  # what her usual stride counts for, against the frames around a hidden leg
 # A planted hoof stays within this many back lengths of one spot, for at least this long. A wider
 # circle would take in the start of its swing.
 _STANCE_RADIUS, _STANCE_S = 0.045, 0.22
@@ -92,11 +92,11 @@ def _follow_stride(
     nearby = np.exp(-0.5 * ((times_s[:, None] - times_s) / _CARRIES_S) ** 2)
     weights = clarity[..., None, None]
     expected += np.tensordot(nearby, weights * (legs - expected), axes=1) / (
-        np.tensordot(nearby, weights, axes=1) + _TRUSTED
+        np.tensordot(nearby, weights, axes=1) + _USUAL_CLARITY
     )
     backwards = np.roll(model[:-1, :, 0, 0], -1, axis=0) < np.roll(model[:-1, :, 0, 0], 1, axis=0)
     stance = states @ np.vstack([backwards, np.ones(4)])
-    return expected + np.minimum(weights / _TRUSTED, 1) * (legs - expected), clarity, stance
+    return np.where(weights > 0, legs, expected), clarity, stance
 
 
 def _her_own(model: Floats, states: Floats, legs: Floats, clarity: Floats) -> Floats:
