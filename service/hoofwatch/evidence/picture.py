@@ -51,6 +51,11 @@ class Picture:
 
     def bgr(self, size: Size | None = None, box: Box | None = None) -> Image:
         """The part inside `box`, resampled to `size`. What lies outside the picture is grey."""
+        width, height = self.size
+        is_i420 = not self.full_range and self.u.shape == (height / 2, width / 2)
+        if is_i420 and not box and size in (None, self.size):  # ten times as fast
+            stacked = np.concatenate([self.y, self.u, self.v], axis=None).reshape(-1, width)
+            return cv2.cvtColor(stacked, cv2.COLOR_YUV2BGR_I420)
         size, box = size or self.size, box or (0, 0, *self.size)
         across, down = self.u.shape[1] / self.size[0], self.u.shape[0] / self.size[1]
         colour_box = (box[0] * across, box[1] * down, box[2] * across, box[3] * down)

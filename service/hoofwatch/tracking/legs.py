@@ -20,7 +20,7 @@ _FAINTEST_END = 0.03  # on the hoof map
 _BARE_END = 0.07  # what the end of a leg is worth with no sign of a hoof, on the same scale
 _LEG_ZONE = (-1.35, 0.6, 1.15, 1.7)  # left, top, right and bottom; beyond it is no hoof
 _LEG_TOPS = np.array([(0.43, 0.62), (-0.55, 0.5)])  # where a front and a hind leg leave the body
-_FOLLOWS_HOOF = (1.0, 0.9, 0.6)  # how far each joint moves when a pose is bent
+_FOLLOWS_HOOF = (1.0, 0.8, 0.5)  # how far each joint moves when a pose is bent
 _BEND = 0.14  # back lengths; the usual distance from a real hoof to the nearest pose's
 _NUDGE = 0.012  # back lengths; the step in which knee and ankle seek the middle of the leg
 # A candidate's evidence is in nats, against her leg being hidden. These are the most that the hoof

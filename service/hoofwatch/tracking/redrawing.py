@@ -13,7 +13,7 @@ from hoofwatch.tracking.track import TrackedFrame
 _WITHIN_HOOF = 0.04  # back lengths that a hoof's keypoint may move before its outline follows
 _SAME_LEG = 0.09  # back lengths between two hooves; further apart, the first fit had it wrong
 # How far each joint, and each point down a leg's front edge and up its rear one, follows the hoof.
-_JOINT_SHARES = np.array([1.0, 0.6, 0.1])[:, None]
+_JOINT_SHARES = np.array([1.0, 0.5, 0.1])[:, None]
 _POINT_SHARES = np.interp(
     np.arange(topology.LEG_LANDMARKS * topology.DENSITY) / topology.DENSITY,
     [1, 4, 6, 7, 9, 12],

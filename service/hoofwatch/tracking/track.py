@@ -1,6 +1,5 @@
 """What the tracker gives: a cow's outline over time, and how far each frame can be trusted."""
 
-from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -120,20 +119,28 @@ class Track:
         rightwards = np.array([frame.direction == "right" for frame in frames])
         joined = (np.diff(times) <= _LONGEST_GAP_S) & ~np.diff(rightwards)
         speeds = _speeds(times, shapes, joined)
-        for tick in self.ticks:
-            at = max(0, bisect_right(times, tick.time_s) - 1)
-            before, after = frames[at], frames[min(at + 1, len(frames) - 1)]
-            gap_s, shape = after.time_s - before.time_s, shapes[at]
-            if tick.time_s != before.time_s and not 0 < gap_s <= _LONGEST_GAP_S:
-                continue
-            if tick.shows_s > before.time_s and joined[at]:
-                # A cubic: a swinging hoof does not keep one speed from fit to fit.
-                share = (tick.shows_s - before.time_s) / gap_s
-                slopes = gap_s * speeds[at : at + 2]
-                shape = cubic(shape, shapes[at + 1], slopes[0], slopes[1], share)
-            points, keypoints = shape[: -len(KEYPOINTS)], shape[-len(KEYPOINTS) :]
+        ticks = list(self.ticks)
+        times_s, shows_s = np.array([(tick.time_s, tick.shows_s) for tick in ticks]).T
+        before = np.maximum(np.searchsorted(times, times_s, side="right") - 1, 0)
+        after = np.minimum(before + 1, len(frames) - 1)
+        gaps_s = times[after] - times[before]
+        drawn = (times_s == times[before]) | ((gaps_s > 0) & (gaps_s <= _LONGEST_GAP_S))
+        shares = np.maximum(shows_s - times[before], 0) / (gaps_s + 1e-9)
+        shares *= np.append(joined, False)[before]
+        # A cubic: a swinging hoof does not keep one speed from fit to fit.
+        slopes = (gaps_s[:, None, None] * speeds[at] for at in (before, after))
+        between = cubic(
+            shapes[before], shapes[after], next(slopes), next(slopes), shares[:, None, None]
+        )
+        for number in np.flatnonzero(drawn).tolist():
+            tick, frame, shape = ticks[number], frames[before[number]], between[number]
             yield replace(
-                before, index=tick.index, time_s=tick.time_s, points=points, keypoints=keypoints
+                frame,
+                index=tick.index,
+                time_s=tick.time_s,
+                points=shape[: -len(KEYPOINTS)],
+                keypoints=shape[-len(KEYPOINTS) :],
+                planted=frame.planted & (frames[after[number]].planted | (shares[number] == 0)),
             )
 
 
