@@ -27,7 +27,7 @@ _NUDGE = 0.012  # back lengths; the step in which knee and ankle seek the middle
 # map and the cow map can each give, and the toll that keeps a smudge from counting.
 _HOOF_NATS, _BONE_NATS, _TOLL = 5.0, 3.0, 0.8
 _CLEAR = (1.5, 5.5)  # the evidence of a mere smudge, and of a leg in plain view
-_NEAR_NATS = 1.2  # from the near-leg map, which is often wrong on real cows
+_NEAR_NATS = 0.3  # the near-leg map is often wrong for a second; more would exchange her legs
 _BEHIND_NATS = 1.0  # a leg that cannot be seen is most likely behind its partner
 _TAIL = 3.0  # half the degrees of freedom of a hoof's distance from where it was expected
 

@@ -37,13 +37,14 @@ _PACES = (
     2.0,
 )  # against the gait model's; 0.3 is slow motion
 _PACE_SPREAD = 0.3  # how much of one step's advance is uncertain
-_HALTS_PER_S, _STARTS_PER_S, _STUMBLES_PER_S = 0.3, 1.0, 0.02
+_HALTS_PER_S, _STARTS_PER_S, _STUMBLES_PER_S = 0.02, 0.3, 1e-5
 _USUAL_FRAMES = 1.5  # clear frames in a state, at which her own pose counts as much as the model's
 _CARRIES_S = 0.12  # how long a departure from her usual stride lasts while the leg is hidden
 _USUAL_CLARITY = 0.3  # what her usual stride counts for, against the frames around a hidden leg
 # A planted hoof stays within this many back lengths of one spot, for at least this long. A wider
 # circle would take in the start of its swing.
 _STANCE_RADIUS, _STANCE_S = 0.045, 0.22
+_SLOW = 0.35  # of the four hooves' mean speed over the ground
 _FIXED_CAMERA = 0.12  # back lengths a second; slower ground is taken to be still
 
 
@@ -77,15 +78,24 @@ def _follow_stride(
     model = stride = usual_stride(gait)
     steps_s, rate = np.diff(times_s), float(gait.advance_per_s[SOUND].mean())
     paces, frames = np.array(_PACES), np.arange(len(times_s))
+    anchor, allowed = 0, np.ones(len(model))
     for spread in _SPREADS if len(times_s) > 1 else _SPREADS[:1]:
         spreads = np.array([*[spread] * (len(model) - 1), _STANDING_SPREAD])
         choices, nats = choose(found, stride[:, :, 0], spreads)
         nats[:, -1] += _STANDING_NATS
         likelihoods = np.exp(nats - nats.max(axis=1, keepdims=True))
+        likelihoods[anchor] *= allowed
         tried = [forward_backward(likelihoods, steps_s, rate * pace) for pace in paces]
         best = int(np.argmax([fit for _, fit in tried]))
         states, paces = tried[best][0], paces[best : best + 1]
-        legs, clarity = chosen_legs(found, choices[frames, states.argmax(axis=1)])
+        likeliest = states.argmax(axis=1)
+        legs, clarity = chosen_legs(found, choices[frames, likeliest])
+        _keep_names(legs, clarity, likeliest == len(model) - 1)
+        # Half a stride on, with left and right exchanged, fits almost as well. Rule that out.
+        anchor, state = divmod(int(states[:, :-1].argmax()), len(model) - 1)
+        allowed[:-1] = (
+            np.cos(2 * np.pi * (np.arange(len(model) - 1) - state) / (len(model) - 1)) > 0
+        )
         stride = _her_own(model, states, legs, clarity)
     expected = np.tensordot(states, stride, axes=1)
     # A hidden leg carries on for a moment as it was last seen, and then as she usually walks.
@@ -97,6 +107,21 @@ def _follow_stride(
     backwards = np.roll(model[:-1, :, 0, 0], -1, axis=0) < np.roll(model[:-1, :, 0, 0], 1, axis=0)
     stance = states @ np.vstack([backwards, np.ones(4)])
     return np.where(weights > 0, legs, expected), clarity, stance
+
+
+def _keep_names(legs: Floats, clarity: Floats, standing: Bools) -> None:
+    """While she stands, no stride tells her legs apart, so each keeps the name that it last had."""
+    for frame in np.flatnonzero(standing[1:]) + 1:
+        for pair in ([0, 1], [2, 3]):
+            now, before = legs[frame, pair, 0], legs[frame - 1, pair, 0]
+            if (
+                clarity[frame - 1 : frame + 1, pair].all()
+                and (now[0] - now[1]) @ (before[0] - before[1]) < 0
+            ):
+                legs[frame, pair], clarity[frame, pair] = (
+                    legs[frame, pair[::-1]],
+                    clarity[frame, pair[::-1]],
+                )
 
 
 def _her_own(model: Floats, states: Floats, legs: Floats, clarity: Floats) -> Floats:
@@ -167,8 +192,13 @@ def plant(times_s: Floats, hooves: Floats, bearing: Floats) -> tuple[Floats, Boo
         if np.linalg.norm(np.median(moves / np.diff(times_s)[:, None], axis=0)) > _FIXED_CAMERA:
             ground[1:, 0] = np.cumsum(moves, axis=0)
     held, planted = hooves - ground, np.zeros(hooves.shape[:2], np.bool_)
+    strays = np.abs(np.diff(held[..., 0], axis=0))
     for leg in range(4):
         _hold_stances(times_s, held[:, leg], planted[:, leg])
+    # Under a shaking camera a planted hoof strays too far to be held, but it is still slow.
+    slow = strays < _SLOW * strays.mean(axis=1, keepdims=True)
+    planted[:-1] |= slow
+    planted[1:] |= slow
     return held + ground, planted
 
 
