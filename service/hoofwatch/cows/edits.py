@@ -10,7 +10,7 @@ from hoofwatch.cows.flanks import gallery_changed, move_flank
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.health.answers import fact_changed
 from hoofwatch.health.edits import RowEdit, restore_rows
-from hoofwatch.health.updates import cow_changed
+from hoofwatch.health.updates import cow_changed, restore_pairing
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import rows_with_ids
@@ -47,6 +47,7 @@ def cow_details_changed(
 
 def restore(service: Service, session: Session, before: dict[str, Any]) -> list[Cow]:
     """Put back what an `Edit` changed, and return the cows whose details that concerns."""
+    restore_pairing(service, session, before.get("episodes", {}))
     cows = []
     for row in restore_rows(session, before):
         fact_changed(service, session, row)

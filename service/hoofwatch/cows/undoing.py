@@ -104,7 +104,12 @@ def _return_trims(
     trims = edits.trims_since(session, correction)
     if not trims:
         return
-    cases = [each for cow in (was, became) for each in refresh_cow(service, session, cow.id)]
+    former = correction.before.get("episodes")
+    cases = [
+        each
+        for cow in (was, became)
+        for each in refresh_cow(service, session, cow.id, None, former)
+    ]
     for trim in trims:
         owners = _owners_of(trim, cases)
         if all_of_them or owners == {was.id}:

@@ -1,6 +1,6 @@
 """Gives each case that the rules find a lasting episode, which keeps its id and its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +18,16 @@ from hoofwatch.store.tables.passes import Pass
 
 STANDING = ("detected", "worsened")
 """After these events, receivers believe that she is lame."""
+
+
+Pairing = Mapping[str, str]  # each episode's id, and when its case was detected
+
+
+def pairing_of(session: Session, cow_ids: Iterable[str | None]) -> Pairing:
+    theirs = select(Episode.id, Episode.detected_at).where(
+        Episode.cow_id.in_(cow_ids), ~Episode.void
+    )
+    return {id: at.isoformat() for id, at in session.execute(theirs)}
 
 
 def is_recent(at: datetime | None, now: datetime) -> bool:
@@ -39,15 +49,19 @@ def answers_to(session: Session, episodes: Sequence[Episode]) -> Sequence[Answer
 
 
 def pair_up(
-    cow_id: str, cases: Sequence[Case], episodes: Sequence[Episode]
+    cow_id: str, cases: Sequence[Case], episodes: Sequence[Episode], former: Pairing
 ) -> list[tuple[Case, Episode]]:
-    """Each case with the episode that fits it best, or else with a new one."""
+    """Each case with the episode that fits it best, or else with a new one.
+
+    `former` is how they were paired before a change that is being undone.
+    """
 
     def misfit(case: Case, episode: Episode) -> tuple[Any, ...]:
         hers = episode.cow_id == cow_id
         return (
-            case.outcome == "retracted",
+            former.get(episode.id) != case.detected_at.isoformat(),
             not (hers and not episode.void and episode.detected_at == case.detected_at),
+            case.outcome == "retracted",
             not _was_found_in(episode, case),
             episode.void,
             episode.told not in STANDING,

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import Date
 from sqlalchemy.orm import Session
 
+from hoofwatch.health.cases import pairing_of
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import HerdConflictError
 from hoofwatch.store.tables.audit import Correction
@@ -67,6 +68,7 @@ class RowEdit:
             to_cow_id=to_cow_id,
             detail=detail,
         )
+        self.before.setdefault("episodes", pairing_of(self.session, [from_cow_id, to_cow_id]))
         correction.pass_count = len(self.before["passes"])
         correction.before = to_jsonable_python(self.before)
         self.session.add(correction)

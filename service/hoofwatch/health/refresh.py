@@ -27,7 +27,11 @@ from hoofwatch.store.tables.passes import Pass
 
 
 def refresh_cow(
-    service: Service, session: Session, cow_id: str, since: datetime | None = None
+    service: Service,
+    session: Session,
+    cow_id: str,
+    since: datetime | None = None,
+    former: cases.Pairing | None = None,
 ) -> list[Episode]:
     """Given that no fact before `since` has changed. Returns all her episodes."""
     cow, now = session.get_one(Cow, cow_id), service.clock()
@@ -52,7 +56,7 @@ def refresh_cow(
         return bool(over and since and over <= since)
 
     unsettled = [episode for episode in episodes if not is_settled(episode)]
-    pairs = cases.pair_up(cow_id, found, unsettled)
+    pairs = cases.pair_up(cow_id, found, unsettled, former or {})
     kept = [episode for _, episode in pairs]
     with session.no_autoflush:
         for case, episode in pairs:

@@ -14,6 +14,7 @@ from sqlalchemy import Select, event, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.health.announcing import announce, is_alert, news_of
+from hoofwatch.health.cases import Pairing
 from hoofwatch.health.refresh import refresh_cow, refresh_nameless
 from hoofwatch.herd.animals import GONE
 from hoofwatch.herd.milkings import MILKING
@@ -49,6 +50,7 @@ class Wait(Enum):
 class _Noted:
     cows: dict[str, tuple[datetime, Wait]] = field(default_factory=dict)
     pass_ids: set[str] = field(default_factory=set)
+    former: dict[str, str] = field(default_factory=dict)
 
 
 def cow_changed(
@@ -73,6 +75,11 @@ def passes_changed(
             cow_changed(service, session, cow_id, at, wait)
         else:
             _noted(service, session).pass_ids.add(pass_id)
+
+
+def restore_pairing(service: Service, session: Session, former: Pairing) -> None:
+    """A change is being undone, so cases that come back get the episodes that they had."""
+    _noted(service, session).former.update(former)
 
 
 def wait_for(service: Service, session: Session, pass_: Pass, cow_id: str | None) -> Wait:
@@ -113,7 +120,7 @@ def settle(service: Service, session: Session) -> None:
         if place >= FEWEST_A_TURN and work > WORK_A_TURN:
             session.add(row)
             continue
-        episodes, row.since = refresh_cow(service, session, cow_id, row.since), None
+        episodes, row.since = refresh_cow(service, session, cow_id, row.since, noted.former), None
         if _holds_back(session, episodes, wait):
             session.add(row)
         else:
