@@ -22,7 +22,7 @@ from hoofwatch.training.labelled import Labelled
 from hoofwatch.training.pictures import SCENES, real_pictures
 from hoofwatch.training.shapes.builds import SIDE_ON_AGREEMENT, fit_mask, learn_builds, seed_model
 from hoofwatch.training.shapes.shape_model import Poses
-from hoofwatch.training.walks import ScoredWalk, load_scored_walks
+from hoofwatch.training.walks import BONN, ScoredWalk, load_both_farms
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +35,10 @@ _POSE_COW_STEP = 5
 def train_models(
     datasets: Path, labels: Path, out: Path, held_out: Collection[str], minutes: float, seed: int
 ) -> Manifest:
-    walks = load_scored_walks(datasets / "gait" / "wageningen")
-    log.info("Gait models, from %d walks", len(walks))
-    train_gait(walks, out, seed)
+    both_farms = load_both_farms(datasets)
+    log.info("Gait models, from %d walks", len(both_farms))
+    train_gait(both_farms, out, seed)
+    walks = [each for each in both_farms if each.farm != BONN]
     gait, rng = GaitModels.load(out), np.random.default_rng(seed)
     poses = Poses([each.walk for each in walks], gait)
     model = seed_model(poses, rng)
@@ -61,7 +62,7 @@ def fine_tune_models(
         raise InputError(f"{start}: these models have already seen {', '.join(sorted(seen))}")
     for path in start.glob("*.npz"):
         shutil.copyfile(path, out / path.name)
-    walks = load_scored_walks(datasets / "gait" / "wageningen")
+    walks = [each for each in load_both_farms(datasets) if each.farm != BONN]
     posing = [each.walk for each in walks if each.cow in old.manifest.pose_cows]
     log.info("Labelling pictures")
     pictures = real_pictures(datasets, scenes, out, old)

@@ -37,6 +37,10 @@ def train(
     labels: Annotated[Path, typer.Option(help="Where model-labelled masks are kept.")] = Path(
         "hoofwatch-data/labels"
     ),
+    walks: Annotated[
+        Path | None,
+        typer.Option(help="A farm's scored walks, from `export-walks`: relearn only the scorer."),
+    ] = None,
     datasets: Datasets = DEFAULT_DATASETS,
     models: Models = None,
     seed: Seed = 0,
@@ -45,6 +49,14 @@ def train(
 
     With --models and no videos, train those models' networks further on the public data.
     """
+    if walks:
+        if videos or hold_out:
+            raise InputError(
+                "--walks relearns the scorer alone, so it takes no videos or --hold-out"
+            )
+        _prepare(out)
+        _relearn(walks, datasets, models, out, seed)
+        return
     if not all(map(find_spec, ("onnx", "timm", "torch", "transformers"))):
         raise InputError("training needs the `train` extra: pip install '.[train]'")
     if videos and hold_out:
@@ -80,6 +92,14 @@ def _prepare(out: Path) -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     logging.getLogger().setLevel(logging.ERROR)
+
+
+def _relearn(walks: Path, datasets: Path, start: Path | None, out: Path, seed: int) -> None:
+    from hoofwatch.resources import SHIPPED_MODELS
+    from hoofwatch.training.own_walks import relearn_scorer
+
+    version, count = relearn_scorer(walks, datasets, start or SHIPPED_MODELS, out, seed)
+    typer.echo(f"Wrote models {version} to {out}; the scorer learned from {count} walks")
 
 
 def _adapt(
