@@ -31,7 +31,7 @@ _CLEAR_OF_OTHERS = 0.25  # a detection that overlaps another cow by more may be 
 _DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noise
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
-_OUT_OF_FRAME_MARGIN = 0.12  # back lengths; a muzzle may be out of view while her gait is judged
+_OUT_OF_FRAME_MARGIN = 0.12  # back lengths of her, besides her face, may be out of view
 _CUT_OFF_STEPS = 2
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 # An oblique view, or a recorder that squeezes the picture, shortens her. Her crop is widened until
@@ -41,6 +41,7 @@ _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-
 # The share of the error that her first fit corrects, and the next frame's. Later ones do less.
 _FIRST_WIDENING_GAIN, _WIDENING_GAIN = 0.8, 0.5
 _NEW_LOOK = 0.12  # back lengths that she must move to show the rails against another part of her
+_BUT_HER_FACE = np.r_[: topology.HEAD.start + 1, topology.HEAD.stop : topology.LANDMARKS.stop]
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
 
@@ -228,7 +229,7 @@ class Follower:
         return bool(found.agreement > np.interp(self._widening, _SIDE_ON_WIDENINGS, _SIDE_ON_ABOVE))
 
     def _in_frame(self, found: Found, picture: Picture) -> bool:
-        left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape))
+        left, top, right, bottom = self._in_picture(bounds_of(found.fit.shape[_BUT_HER_FACE]))
         across = self._widening * max(-left, right - picture.size[0])
         beyond = max(across, -top, bottom - picture.size[1])
         return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale

@@ -53,10 +53,11 @@ def find_candidates(chances: Floats, blurred: Floats, to_map: Floats, poses: Flo
 def choose(found: Candidates, expected: Floats, spread: Floats) -> tuple[Ints, Floats]:
     """The best candidates (frames, guesses, 4) for each guess at her hooves, and their nats.
 
-    `found` has a row for each frame. `expected` is (guesses, 4, 2), and `spread` (guesses, 2) says
-    how far across and down a hoof may be from there.
+    `found` has a row for each frame. `expected` is (guesses, 4, 2), or has that for each frame.
+    `spread` (guesses, 2) says how far across and down a hoof may be from there.
     """
-    return _choose(*found, np.ascontiguousarray(expected), spread)
+    each_frame = np.broadcast_to(expected, (len(found.joints), *expected.shape[-3:]))
+    return _choose(*found, each_frame.copy(), spread)
 
 
 def chosen_legs(found: Candidates, choices: Ints) -> tuple[Floats, Floats]:
@@ -71,12 +72,12 @@ def chosen_legs(found: Candidates, choices: Ints) -> tuple[Floats, Floats]:
 def _choose(
     joints: Floats, evidence: Floats, nearness: Floats, expected: Floats, spread: Floats
 ) -> tuple[Ints, Floats]:
-    choices = np.empty((len(joints), len(expected), 4), np.int64)
+    choices = np.empty((len(joints), len(spread), 4), np.int64)
     totals, nats = np.zeros(choices.shape[:2]), np.zeros((2, CANDIDATES + 1))
-    for frame, guess, pair in np.ndindex(len(joints), len(expected), 2):
+    for frame, guess, pair in np.ndindex(len(joints), len(spread), 2):
         for side, each in np.ndindex(2, CANDIDATES):
-            across = joints[frame, pair, each, 0, 0] - expected[guess, 2 * pair + side, 0]
-            down = joints[frame, pair, each, 0, 1] - expected[guess, 2 * pair + side, 1]
+            across = joints[frame, pair, each, 0, 0] - expected[frame, guess, 2 * pair + side, 0]
+            down = joints[frame, pair, each, 0, 1] - expected[frame, guess, 2 * pair + side, 1]
             miss = (across / spread[guess, 0]) ** 2 + (down / spread[guess, 1]) ** 2
             nats[side, each] = evidence[frame, pair, each] - _TAIL * np.log(1 + miss / (2 * _TAIL))
             nats[side, each] += (side - 0.5) * _NEAR_NATS * nearness[frame, pair, each]

@@ -20,7 +20,9 @@ from hoofwatch.tracking.redrawing import placed, redrawn
 from hoofwatch.tracking.track import TrackedFrame
 
 # How far across and down a hoof may be from where it is expected, in back lengths, in each round.
-_SPREADS = ((0.16, 0.15), (0.1, 0.06), (0.08, 0.05))
+_SPREADS = ((0.16, 0.15), (0.09, 0.06))
+_LAST_SPREAD = np.array([(0.06, 0.04)])  # and from where the frames on either side put it
+_JUMPY = (0.04, 0.08)  # mean distances from there, of a leg that is well followed and of a lost one
 _STANDING_SPREAD, _STANDING_NATS = (
     (0.18, 0.15),
     -1.5,
@@ -97,16 +99,36 @@ def _follow_stride(
             np.cos(2 * np.pi * (np.arange(len(model) - 1) - state) / (len(model) - 1)) > 0
         )
         stride = _her_own(model, states, legs, clarity)
-    expected = np.tensordot(states, stride, axes=1)
-    # A hidden leg carries on for a moment as it was last seen, and then as she usually walks.
-    nearby = np.exp(-0.5 * ((times_s[:, None] - times_s) / _CARRIES_S) ** 2)
-    weights = clarity[..., None, None]
-    expected += np.tensordot(nearby, weights * (legs - expected), axes=1) / (
-        np.tensordot(nearby, weights, axes=1) + _USUAL_CLARITY
+    usual = np.tensordot(states, stride, axes=1)
+    if len(times_s) > 1:
+        legs, clarity = _in_keeping(times_s, found, usual, legs, clarity)
+    legs = np.where(
+        clarity[..., None, None] > 0, legs, _from_neighbours(times_s, usual, legs, clarity)
     )
     backwards = np.roll(model[:-1, :, 0, 0], -1, axis=0) < np.roll(model[:-1, :, 0, 0], 1, axis=0)
     stance = states @ np.vstack([backwards, np.ones(4)])
-    return np.where(weights > 0, legs, expected), clarity, stance
+    return legs, clarity, stance
+
+
+def _from_neighbours(times_s: Floats, usual: Floats, legs: Floats, clarity: Floats) -> Floats:
+    """Where the other frames put each leg: as it is just before and after, or else as usual."""
+    nearby = np.exp(-0.5 * ((times_s[:, None] - times_s) / _CARRIES_S) ** 2) - np.eye(len(times_s))
+    weights = clarity[..., None, None]
+    departures = np.tensordot(nearby, weights * (legs - usual), axes=1)
+    expected: Floats = usual + departures / (np.tensordot(nearby, weights, axes=1) + _USUAL_CLARITY)
+    return expected
+
+
+def _in_keeping(
+    times_s: Floats, found: Candidates, usual: Floats, legs: Floats, clarity: Floats
+) -> tuple[Floats, Floats]:
+    """Choose again by the frames on either side. A leg that still jumps about is not clear."""
+    for _ in range(2):
+        hooves = _from_neighbours(times_s, usual, legs, clarity)[:, :, 0]
+        legs, clarity = chosen_legs(found, choose(found, hooves[:, None], _LAST_SPREAD)[0][:, 0])
+    misses = np.minimum(np.linalg.norm(legs[:, :, 0] - hooves, axis=-1), _JUMPY[1] * 2)
+    usual_misses = (misses * (clarity > 0)).sum(axis=0) / ((clarity > 0).sum(axis=0) + 1)
+    return legs, clarity * np.interp(usual_misses, _JUMPY, (1, 0.1))
 
 
 def _keep_names(legs: Floats, clarity: Floats, standing: Bools) -> None:
