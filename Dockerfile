@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/hoofwatch
-RUN /opt/hoofwatch/bin/pip install --no-cache-dir --constraint constraints.txt '.[notify]'
+RUN /opt/hoofwatch/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --groups video,dialout hoofwatch

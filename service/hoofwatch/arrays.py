@@ -24,5 +24,17 @@ def kernel(function: _Function) -> _Function:
     try:
         compiled = compiler(cache=True)(function)
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
-        compiled = compiler()(function)
+        return cast(_Function, compiler()(function))
+    cache = vars(compiled)["_cache"]  # numba has no public way to get past a damaged file
+    load = cache.load_overload
+
+    def load_unless_damaged(*arguments: object) -> object:
+        """A power cut can leave a cache file empty or cut short. Then compile it again."""
+        try:
+            return load(*arguments)
+        except Exception:
+            cache.flush()
+            return None
+
+    cache.load_overload = load_unless_damaged
     return cast(_Function, compiled)

@@ -85,12 +85,28 @@ class CrashingTracker(BoxTracker):
         return super().feed(frame)
 
 
+def crashing_until(mark, models_dir, lane):
+    return (BoxTracker if mark.exists() else CrashingTracker)(models_dir, lane)
+
+
+def problems(client):
+    return [one["data"] for one in items(client, "events") if one["type"].startswith("system.")]
+
+
 @sqlite_only
-def test_a_file_that_crashes_the_decoder_fails_and_doubles_no_pass(service, working, three_boxes):
-    service.vision.make_tracker = CrashingTracker
-    recording = finished(working, upload(working, three_boxes))
+def test_a_recording_that_crashes_the_analysis_is_kept_and_doubles_no_pass(
+    service, working, three_boxes, tmp_path
+):
+    service.vision.make_tracker = partial(crashing_until, tmp_path / "mended")
+    reply = upload(working, three_boxes)
+    (problem,) = wait_for(lambda: problems(working))
+    assert problem["kind"] == "recording_stuck" and len(items(working, "passes")) == 2
+    (recording,) = items(working, "recordings", state="queued")
     assert recording["error"] == "lane.mp4: the analysis crashed"
-    assert len(items(working, "passes")) == 2
+    (tmp_path / "mended").touch()
+    service.clock.advance(minutes=1)
+    assert {"state": "done", "passes": 3}.items() <= finished(working, reply).items()
+    assert problems(working)[-1]["resolved_at"]
 
 
 class StuckTracker(BoxTracker):
@@ -175,7 +191,7 @@ def test_a_watched_file_that_grows_or_is_replaced_adds_only_its_new_passes(
 ):
     monkeypatch.setattr(folder, "SCAN_EVERY_S", 0.2)
     watched = service.settings.data_dir / "incoming"
-    watched.mkdir()
+    wait_for(watched.is_dir)
     working.post("/v1/cameras", json={"name": "Exit", "source": str(watched)})
     whole = write_boxes(tmp_path / "whole.ts", 150).read_bytes()
     other = write_boxes(tmp_path / "other.ts", size=(192, 96)).read_bytes()
@@ -201,5 +217,7 @@ def test_a_recording_waits_out_a_fault_of_the_service(
     service.vision.make_tracker = partial(tracker_once_installed, tmp_path / "models")
     reply = upload(working, boxes.read_bytes())
     wait_for(lambda: items(working, "recordings")[0]["error"] == "models: no such folder")
+    assert "analysis cannot start: models: no such folder" in problems(working)[0]["message"]
     (tmp_path / "models").touch()
     assert {"state": "done", "error": None, "passes": 1}.items() <= finished(working, reply).items()
+    assert problems(working)[-1]["resolved_at"]

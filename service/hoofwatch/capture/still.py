@@ -8,14 +8,14 @@ import numpy as np
 
 from hoofwatch.arrays import Image
 from hoofwatch.capture.decode import Orientation
-from hoofwatch.capture.files import first_bytes
+from hoofwatch.capture.files import JPEG_START, MJPEG_ENDINGS, first_bytes
 from hoofwatch.errors import InputError
 
 MAX_STILL_PIXELS = 64_000_000
 MAX_STILL_BYTES = 64 * 2**20
 
 _SIGNATURES = {
-    "mjpeg": (0, b"\xff\xd8\xff"),
+    "mjpeg": (0, JPEG_START),
     "png": (0, b"\x89PNG"),
     "webp": (8, b"WEBP"),
     "bmp": (0, b"BM"),
@@ -24,7 +24,7 @@ _SIGNATURES = {
 
 def is_still(path: Path) -> bool:
     """By content, not by name. A raw MJPEG video opens with a JPEG, so its ending decides."""
-    return _codec(first_bytes(path)) is not None and path.suffix.lower() not in (".mjpg", ".mjpeg")
+    return _codec(first_bytes(path)) is not None and path.suffix.lower() not in MJPEG_ENDINGS
 
 
 def read_still(source: Path | bytes, name: str | None = None) -> Image:

@@ -1,7 +1,11 @@
 """One connection to a live camera."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, takewhile
+from queue import SimpleQueue
 
 import av
 from av.container import InputContainer
@@ -9,11 +13,15 @@ from av.container import InputContainer
 from hoofwatch.capture.address import kind_of, url_to_open
 from hoofwatch.capture.decode import PIXEL_LIMIT, Decoder
 from hoofwatch.capture.frame import Frame
-from hoofwatch.capture.timeline import Metronome, Timeline
+from hoofwatch.capture.frames import frames_of, timed_packets
+from hoofwatch.capture.gate import Received, Wanted, always
+from hoofwatch.capture.timeline import ClockRate, Metronome
 from hoofwatch.errors import InputError
 
 TIMEOUT_S = 4.0
-_LONGEST_WAIT_FOR_KEY_FRAME_S = 20.0
+LONGEST_WAIT_FOR_KEY_FRAME_S = 150.0
+_LONGEST_GAP_S = 2 * TIMEOUT_S  # a camera that was really silent for longer would have timed out
+_LONGEST_BACKLOG_S = 20.0
 
 # A short probe: whatever FFmpeg reads while probing arrives later, in one burst.
 _COMMON = {**PIXEL_LIMIT, "analyzeduration": "200000", "fpsprobesize": "0"}
@@ -22,37 +30,113 @@ _RTSP = {
     "allowed_media_types": "video",
     "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls",
 }
-_HTTP = {"format_whitelist": "mpjpeg,mjpeg,mpegts,flv", "protocol_whitelist": "http,https,tcp,tls"}
+_STILL_FORMATS = ("jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "image2")
+_HTTP = {
+    "format_whitelist": ",".join(("mpjpeg", "mjpeg", "mpegts", "flv", *_STILL_FORMATS)),
+    "protocol_whitelist": "http,https,tcp,tls",
+}
 _USB_720P = {"input_format": "mjpeg", "video_size": "1280x720"}
-_UNTIMED_FORMATS = {"mpjpeg", "mjpeg"}  # FFmpeg makes up 25 frames a second for these
 
 _REFUSED = "the camera refused the user name or password"
+_USE_THE_STREAM = "use the camera's stream address, which usually begins rtsp://"
+_NO_STREAM = f"the address gives a web page, or something else that is not video: {_USE_THE_STREAM}"
+_SNAPSHOT = f"the address gives a single snapshot, not video: {_USE_THE_STREAM}"
+_NO_KEY_FRAME = "the camera sends no key frame: set its I-frame interval to 2 seconds"
+_GARBLED = "the camera sends nothing that can be decoded"
+UNDECODABLE = (_NO_KEY_FRAME, _GARBLED)
 _CAUSES: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: _REFUSED,
     av.error.HTTPForbiddenError: _REFUSED,
     av.error.HTTPNotFoundError: "the camera has no stream at this path",
     av.error.ConnectionRefusedError: "the camera refused the connection",
     av.error.FileNotFoundError: "there is no such device",
-    av.error.InvalidDataError: "the address does not give a video stream",
+    av.error.InvalidDataError: _NO_STREAM,
+    av.error.ArgumentError: _NO_STREAM,  # a format that is not allowed, such as a playlist
 }
 
 
-def read_stream(source: str) -> Iterator[Frame]:
-    """Undamaged frames until the connection fails, then an `InputError` without the address."""
-    heard_at, connected, cause = time.monotonic(), False, "the camera closed the connection"
+def read_stream(
+    source: str, wanted: Wanted = always, waiting: Callable[[], None] = lambda: None
+) -> Iterator[Frame]:
+    """Undamaged frames until the connection fails, then an `InputError` without the address.
+
+    While `wanted` is false, most frames of an unchanging picture are left out. `waiting` is called
+    for each packet before the first key frame, which some cameras send only once a minute.
+    """
+    began = time.monotonic()
     try:
-        with _connect(source) as container:
-            connected = True
-            for frame in _frames(container):
-                yield frame
-                heard_at = time.monotonic()
+        container = _connect(source)
     except av.FFmpegError as error:
         # FFmpeg's own message holds the address, and so the password.
-        if not connected:
-            cause = _CAUSES.get(type(error), f"the camera cannot be reached ({error.strerror})")
-    # A timeout comes up from FFmpeg as one of several errors, or as the end of the stream.
-    silent = time.monotonic() - heard_at >= TIMEOUT_S and cause != _REFUSED
-    raise InputError("the camera is silent" if silent else cause)
+        cause = _CAUSES.get(type(error), f"the camera cannot be reached ({error.strerror})")
+        raise InputError(cause if cause == _REFUSED else _unless_silent(began, cause)) from None
+    with container:
+        try:
+            decoder = Decoder(container, _LONGEST_GAP_S)
+        except InputError as error:
+            raise InputError(f"the stream {error}") from None
+        receiver = _Receiver(decoder)
+        try:
+            packets = timed_packets(decoder, receiver.keyed(waiting))
+            first = list(islice(packets, 2))
+            if len(first) == 1 and container.format.name in ("mjpeg", *_STILL_FORMATS):
+                raise InputError(_SNAPSHOT)
+            for frame in frames_of(decoder, chain(first, packets), wanted):
+                receiver.decoded_at = time.monotonic()
+                yield frame
+        finally:
+            receiver.stop()
+    raise InputError(receiver.cause)
+
+
+def _unless_silent(heard_at: float, cause: str) -> str:
+    """A timeout comes up from FFmpeg as one of several errors, or as the end of the stream."""
+    return "the camera is silent" if time.monotonic() - heard_at >= TIMEOUT_S else cause
+
+
+class _Receiver:
+    """Takes packets on a thread of its own, so that their arrival times ignore the decoding."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self.cause = "the camera closed the connection"
+        self.decoded_at = time.monotonic()
+        self._decoder, self._stopping = decoder, False
+        self._packets: SimpleQueue[Received | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._receive, name="receiver", daemon=True)
+        self._thread.start()
+
+    def keyed(self, waiting: Callable[[], None]) -> Iterator[Received]:
+        """From the first key frame on. Before it, H.265 decodes to grey with moving specks."""
+        keyed = False
+        for received in iter(self._packets.get, None):
+            now, keyed = time.monotonic(), keyed or received.packet.is_keyframe
+            if now - self.decoded_at > LONGEST_WAIT_FOR_KEY_FRAME_S:
+                raise InputError(_GARBLED if keyed else _NO_KEY_FRAME)
+            if now - (received.arrived_at or now) > _LONGEST_BACKLOG_S:
+                raise InputError("this computer cannot decode as fast as the camera sends")
+            if keyed:
+                yield received
+            if not keyed or self._decoder.damaged:
+                waiting()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._thread.join()
+
+    def _receive(self) -> None:
+        decoder, heard_at = self._decoder, time.monotonic()
+        metronome, clock = Metronome(decoder.fps), ClockRate()
+        try:
+            with suppress(av.FFmpegError):
+                for packet in takewhile(lambda _: not self._stopping, decoder.packets()):
+                    if packet.stream is decoder.stream and packet.size:
+                        heard_at = time.monotonic()
+                        clock.see(decoder.seconds(packet.dts), heard_at)
+                        step_s = metronome.step_s(heard_at)
+                        self._packets.put(Received(packet, step_s, 0.0, heard_at, clock.rate))
+            self.cause = _unless_silent(heard_at, self.cause)
+        finally:
+            self._packets.put(None)
 
 
 def _connect(source: str) -> InputContainer:
@@ -72,28 +156,3 @@ def _connect(source: str) -> InputContainer:
             except av.error.ArgumentError:
                 return connect(source, "v4l2", {})
     raise InputError("the source is not a camera")
-
-
-def _frames(container: InputContainer) -> Iterator[Frame]:
-    try:
-        decoder = Decoder(container)
-    except InputError as error:
-        raise InputError(f"the stream {error}") from None
-    timed = container.format.name not in _UNTIMED_FORMATS
-    timeline, index, keyed = Timeline(longest_gap_s=2 * _LONGEST_WAIT_FOR_KEY_FRAME_S), 0, False
-    metronome, arrived = Metronome(decoder.fps), time.monotonic()
-    for packet in decoder.packets():
-        if packet.stream is not decoder.stream:
-            continue
-        # Before its first key frame, H.265 decodes to grey with moving specks.
-        keyed = keyed or packet.is_keyframe
-        for frame in (keyed and decoder.decode(packet)) or ():
-            if frame.is_corrupt:
-                continue
-            arrived = time.monotonic()
-            stamp_s = frame.time if timed and frame.pts is not None else None
-            time_s = timeline.place(stamp_s, metronome.step_s(arrived))
-            yield Frame(index, time_s, decoder.picture(frame))
-            index += 1
-        if time.monotonic() - arrived > _LONGEST_WAIT_FOR_KEY_FRAME_S:
-            raise InputError("the camera sends nothing that can be decoded")

@@ -22,6 +22,12 @@ _VIEW_FAULTS = {
 }
 
 
+def _file_fault(status: CameraStatus) -> str | None:
+    if not status.files_unreadable:
+        return None
+    return f"has files that cannot be read ({status.files_unreadable}): {status.detail}"
+
+
 class CameraAlerts:
     def __init__(self) -> None:
         self._saved_s = -float("inf")
@@ -40,7 +46,8 @@ class CameraAlerts:
         self._saved_s = now_s
         before = CameraStatus.model_validate(camera.status)
         status.width, status.height = status.width or before.width, status.height or before.height
-        camera.status = status.model_dump()
+        camera.status = status.model_dump(mode="json")
+        cameras.note_start_fault(session, camera.id, runner.start_fault, at)
         if state == "offline":
             cameras.set_offline(session, camera, status.detail or "it sends no frames", at)
             return
@@ -49,6 +56,7 @@ class CameraAlerts:
             change = f"{before.width}x{before.height} to {status.width}x{status.height}"
             cameras.announce_new_size(session, camera, change, at)
         for kind, fault in (
+            (cameras.UNREADABLE_FILES, _file_fault(status)),
             (cameras.BAD_VIEW, self._view_fault(status, now_s)),
             (cameras.OVERLOADED, self._load_fault(status)),
         ):

@@ -1,180 +1,191 @@
-"""Works through the queue of recordings, several at once, each in a process of its own."""
+"""Works through the queue of recordings, several runs at once, each in a process of its own."""
 
 import logging
 import threading
 import time
+from collections import Counter
 from datetime import timedelta
+from itertools import islice
 
-from sqlalchemy import select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from hoofwatch.capture.address import kind_of
-from hoofwatch.intake.ingest import Origin, ingest
-from hoofwatch.intake.uploads import UNFINISHED, uploads_folder
-from hoofwatch.pipeline.children import Child, ChildLostError
-from hoofwatch.pipeline.replay import Ended, Progress, ReplayJob, replay
-from hoofwatch.pipeline.watcher import Found, Watch
+from hoofwatch.health.updates import catch_up
+from hoofwatch.intake.analysis import Analysis, Stuck
+from hoofwatch.intake.examining import examine_next
+from hoofwatch.intake.kept_files import prune, put_away
+from hoofwatch.intake.planning import earlier_versions, plans
+from hoofwatch.intake.recording_edits import details_of, follow_details
+from hoofwatch.intake.uploads import LEASE_JOB, STUCK, UNFINISHED, waiting_count
+from hoofwatch.pipeline.children import ChildStartError
+from hoofwatch.pipeline.replay import Ended
 from hoofwatch.runtime.background import keep_running
 from hoofwatch.runtime.leases import Leases
 from hoofwatch.runtime.owner import owner_name
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.database import DATABASE_AWAY
-from hoofwatch.store.tables.sources import Camera, Recording
+from hoofwatch.store.cameras import note_start_fault
+from hoofwatch.store.problems import raise_problem, resolve_problem
+from hoofwatch.store.tables.passes import Pass
+from hoofwatch.store.tables.sources import Recording
 
-JOB = "recordings"
 TICK_S = 0.25
-HUNG_AFTER_S = 600.0  # the first start compiles the kernels
 RETRY_AFTER_S = 30.0
-_OTHERS_AT_MOST = 500  # recordings that other workers may hold
+TRIES_AT_ONCE = 3
+_LONGEST_RETRY_S = 6 * 3600
+_NEXT_FILE_LATE_S = 30.0  # beyond the time that it takes to film
+_PRUNE_EVERY_S = 60.0
+_WAITS_FOR_NEXT = "a cow is in view at its end, so it waits for the recorder's next file"
 
 log = logging.getLogger(__name__)
 
 
 def analyse_recordings(service: Service) -> None:
-    with owner_name(service.settings.data_dir, JOB) as owner:
-        queue = _Queue(service, Leases(JOB, owner))
-        keep_running(service, JOB, queue.run)
-        for analysis in queue.running.values():
-            analysis.join()
+    with owner_name(service.settings.data_dir, LEASE_JOB) as owner:
+        queue = _Queue(service, Leases(LEASE_JOB, owner))
+        examiner = threading.Thread(target=keep_running, args=(service, LEASE_JOB, queue.examine))
+        examiner.start()
+        keep_running(service, LEASE_JOB, queue.run)
+        for thread in (examiner, *queue.running):
+            thread.join()
 
 
 class _Queue:
     def __init__(self, service: Service, leases: Leases) -> None:
         self._service, self._leases = service, leases
-        self.running: dict[str, _Analysis] = {}
+        self.running: dict[Analysis, int] = {}  # with how many of its passes have been counted
+        self._failures: Counter[str] = Counter()
+        self._resting_until_s = self._pruned_s = -float("inf")
+
+    def examine(self, service: Service) -> None:
+        for _ in service.ticks(TICK_S):
+            try:
+                examine_next(service)
+            except ChildStartError as error:
+                with service.database.write() as session:
+                    self._cannot_start(session, error)
+                service.stopping.wait(RETRY_AFTER_S)
 
     def run(self, service: Service) -> None:
         for _ in service.ticks(TICK_S):
+            if time.monotonic() - self._pruned_s > _PRUNE_EVERY_S:
+                prune(service.settings)
+                self._pruned_s = time.monotonic()
             with service.database.read() as session:
-                if not session.scalar(select(Recording.id).where(UNFINISHED).limit(1)):
+                if not (self.running or waiting_count(session)):
                     continue
-            ended = {one for one, analysis in self.running.items() if not analysis.is_alive()}
+            ended = [analysis for analysis in self.running if not analysis.is_alive()]
             with service.database.write() as session:
                 held = self._leases.look(session)
-                for recording_id, analysis in self.running.items():
-                    if recording_id in held:
-                        self._record(session, analysis, ended=recording_id in ended)
-                    else:
-                        analysis.abandoned.set()
-                started = self._claim(session, busy=len(self.running) - len(ended))
-            for recording_id in ended:
-                self._remove_file(self.running.pop(recording_id))
+                for analysis in self.running:
+                    self._record(session, analysis, held, ended=analysis in ended)
+                started = [] if ended else self._claim(session)
+            for analysis in ended:
+                self._put_files_away(analysis)
+                del self.running[analysis]
+                catch_up(service)
             for analysis in started:
                 analysis.start()
-                self.running[analysis.recording.id] = analysis
+                self.running[analysis] = 0
 
-    def _record(self, session: Session, analysis: "_Analysis", *, ended: bool) -> None:
-        recording = session.get_one(Recording, analysis.recording.id)
-        recording.progress, recording.passes = analysis.progress, analysis.passes
-        recording.error = analysis.waiting_for
-        if ended and analysis.ending:
-            recording.error = analysis.ending.error
-            recording.state = "failed" if recording.error else "done"
-            recording.progress = recording.progress if recording.error else 1.0
-            self._leases.release(session, recording.id)
-
-    def _claim(self, session: Session, busy: int) -> list["_Analysis"]:
-        """A recording that is running without a living owner starts again from its beginning."""
-        claimed: list[_Analysis] = []
-        room = self._service.settings.recording_workers - busy
-        waiting = select(Recording).where(UNFINISHED).order_by(Recording.created_at, Recording.id)
-        for recording in session.scalars(waiting.limit(_OTHERS_AT_MOST)).all() if room > 0 else ():
-            if len(claimed) == room:
-                break
-            if recording.id not in self.running and self._leases.claim(session, recording.id):
+    def _claim(self, session: Session) -> list[Analysis]:
+        """A recording that is running without a living owner is analysed again."""
+        room = self._service.settings.recording_workers - len(self.running)
+        if room <= 0 or time.monotonic() < self._resting_until_s:
+            return []
+        busy = {one.id for analysis in self.running for one in analysis.plan.due}
+        claimed = []
+        for plan in islice(
+            plans(self._service, session, lambda id: id in busy or self._leases.is_taken(id)), room
+        ):
+            for recording in plan.due:
+                self._leases.claim(session, recording.id)
                 recording.state = "running"
-                camera = session.scalar(select(Camera).filter_by(id=recording.camera_id))
-                claimed.append(_Analysis(self._service, recording, camera))
+                busy.add(recording.id)
+            claimed.append(Analysis(self._service, plan))
         return claimed
 
-    def _remove_file(self, analysis: "_Analysis") -> None:
-        with self._service.database.write() as session:
-            if session.get_one(Recording, analysis.recording.id).state in ("done", "failed"):
-                analysis.path.unlink(missing_ok=True)
+    def _record(self, session: Session, analysis: Analysis, held: set[str], *, ended: bool) -> None:
+        ids = [one.id for one in analysis.plan.due]
+        running = select(Recording).where(Recording.id.in_(held & set(ids)), UNFINISHED)
+        due = sorted(session.scalars(running), key=lambda one: ids.index(one.id))
+        if len(due) < len(ids):  # removed, outgrown, or taken over by another worker
+            analysis.abandoned.set()
+        if analysis.started:
+            note_start_fault(session, LEASE_JOB, None, self._service.clock())
+            reached = ids.index(analysis.progress.recording_id)
+            for recording in due:
+                behind = float(ids.index(recording.id) < reached) * 0.99
+                is_current = recording.id == ids[reached]
+                recording.progress = round(analysis.progress.share, 2) if is_current else behind
+                recording.error = None
+        if ended or analysis.stored != self.running[analysis]:
+            self.running[analysis] = analysis.stored
+            older = [one.id for recording in due for one in earlier_versions(session, recording)]
+            _count_passes(
+                session, [piece.recording_id for piece in analysis.plan.job.pieces] + older
+            )
+        if ended:
+            for recording_id in ids:
+                self._leases.release(session, recording_id)
+            before = {one.id: details_of(one) for one in analysis.plan.due}
+            for recording in due:
+                recording.state = "queued"
+                recording.subject_is_unclear |= analysis.subject_is_unclear
+                follow_details(self._service, session, recording, before[recording.id], "recording")
+            self._conclude(session, analysis, due)
 
+    def _conclude(self, session: Session, analysis: Analysis, due: list[Recording]) -> None:
+        match analysis.outcome:
+            case ChildStartError() as error:
+                self._cannot_start(session, error)
+            case Stuck(recording_id, cause):
+                for recording in (one for one in due if one.id == recording_id):
+                    self._put_off(session, recording, cause)
+            case Ended(faults, unfinished_from_s):
+                for recording in due:
+                    self._finish(session, recording, faults.get(recording.id))
+                if unfinished_from_s is not None and due and due[-1].id == analysis.plan.due[-1].id:
+                    wait_s = max(one.length_s or 0 for one in due) + _NEXT_FILE_LATE_S
+                    due[-1].wait_until = self._service.clock() + timedelta(seconds=wait_s)
+                    due[-1].state, due[-1].error = "queued", _WAITS_FOR_NEXT
+                    due[-1].resume_s, due[-1].progress = unfinished_from_s, 0.99
 
-class _Analysis(threading.Thread):
-    def __init__(self, service: Service, recording: Recording, camera: Camera | None) -> None:
-        super().__init__(name=f"recording-{recording.id}", daemon=True)
-        self._service, self.recording = service, recording
-        self.path = uploads_folder(service.settings) / recording.id
-        lane = camera.lane if camera else None
-        watch = Watch.of(service.settings, service.media, service.vision.make_tracker, lane)
-        # A recorder that pauses within a file has it taken twice, the second time longer.
-        watched = camera and kind_of(camera.source) == "folder"
-        series = f"{recording.camera_id}/{recording.name}" if watched else recording.id
-        self._job = ReplayJob(series, self.path, recording.name, watch)
-        self.abandoned = threading.Event()
-        self.progress, self.passes = 0.0, 0
-        self.waiting_for: str | None = None
-        self.ending: Ended | None = None
+    def _finish(self, session: Session, recording: Recording, fault: str | None) -> None:
+        recording.state, recording.error = "failed" if fault else "done", fault
+        recording.progress = recording.progress if fault else 1.0
+        recording.wait_until, recording.resume_s = None, 0.0
+        self._failures.pop(recording.id, None)
+        resolve_problem(session, STUCK, recording.id, self._service.clock())
 
-    def run(self) -> None:
-        """A fault of the service's own never fails a recording, whose file would then be lost."""
-        while self._is_wanted():
-            ending = self._try_thrice()
-            if not (ending and ending.retry):
-                self.ending = ending
-                return
-            log.error("recording %s waits: %s", self.recording.id, ending.error)
-            self.waiting_for = ending.error
-            self._service.stopping.wait(RETRY_AFTER_S)
+    def _cannot_start(self, session: Session, error: ChildStartError) -> None:
+        log.error("recordings wait: %s", error)
+        self._resting_until_s = time.monotonic() + RETRY_AFTER_S
+        note_start_fault(session, LEASE_JOB, str(error), self._service.clock())
+        session.execute(update(Recording).filter_by(state="queued").values(error=str(error)))
 
-    def _try_thrice(self) -> Ended | None:
-        for _ in range(3):
-            try:
-                with Child(replay, self._job) as child:
-                    return self._follow(child)
-            except ChildLostError as error:
-                fault = f"the analysis {error}"
-            except (OSError, EOFError) as error:
-                return Ended(f"its process could not start: {error}", retry=True)
-            except Exception:
-                log.exception("recording %s failed", self.recording.id)
-                fault = "its passes could not be stored; the service's log has the cause"
-        return Ended(f"{self.recording.name}: {fault}")
-
-    def _is_wanted(self) -> bool:
-        return not (self._service.stopping.is_set() or self.abandoned.is_set())
-
-    def _follow(self, child: Child) -> Ended | None:
-        self.passes, heard_at = 0, time.monotonic()
-        while self._is_wanted():
-            match child.receive(0.2):
-                case Ended() as ending:
-                    return ending
-                case Progress(share):
-                    self.progress, self.waiting_for = round(share, 2), None
-                case Found() as found:
-                    self._store(found)
-                case _ if time.monotonic() - heard_at > HUNG_AFTER_S:
-                    raise ChildLostError("hung")
-                case _:
-                    continue
-            heard_at = time.monotonic()
-        return None
-
-    def _store(self, found: Found) -> None:
-        """Waits while the disk is full or the database is away, which also pauses the child."""
-        recording = self.recording
-        began = recording.recorded_at
-        origin = Origin(
-            pass_id=found.pass_id,
-            source=recording.name,
-            observed_at=began + timedelta(seconds=found.finished.start_s)
-            if began
-            else recording.created_at,
-            moves_state=bool(recording.camera_id and began),
-            camera_id=recording.camera_id,
-            recording_id=recording.id,
-            cow_number=recording.cow_number,
-            clip=found.clip,
+    def _put_off(self, session: Session, recording: Recording, cause: str) -> None:
+        """The fault may be the service's own, so the recording never fails and its file stays."""
+        self._failures[recording.id] += 1
+        if (further := self._failures[recording.id] - TRIES_AT_ONCE) < 0:
+            return
+        now, wait_s = (
+            self._service.clock(),
+            min(RETRY_AFTER_S * 2 ** min(further, 20), _LONGEST_RETRY_S),
         )
-        while self._is_wanted():
-            try:
-                ingest(self._service, found.finished, origin)
-                self.passes += 1
-                return
-            except (*DATABASE_AWAY, OSError) as error:
-                log.warning("recording %s waits: %s", recording.id, str(error).splitlines()[0])
-                self._service.stopping.wait(2)
+        recording.error = f"{recording.name}: {cause}"
+        # Without a length it joins no run, and so holds up no other file.
+        recording.wait_until, recording.length_s = now + timedelta(seconds=wait_s), None
+        message = f"{recording.error}. It is kept and will be tried again, unless you remove it."
+        raise_problem(session, STUCK, recording.id, message, now)
+
+    def _put_files_away(self, analysis: Analysis) -> None:
+        ids = [one.id for one in analysis.plan.due]
+        with self._service.database.write() as session:
+            for one in session.scalars(select(Recording).where(Recording.id.in_(ids), ~UNFINISHED)):
+                put_away(self._service.settings, one)
+        self._pruned_s = -float("inf")
+
+
+def _count_passes(session: Session, recording_ids: list[str]) -> None:
+    count = select(func.count()).where(Pass.recording_id == Recording.id).scalar_subquery()
+    session.execute(update(Recording).where(Recording.id.in_(recording_ids)).values(passes=count))

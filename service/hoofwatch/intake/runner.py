@@ -12,7 +12,7 @@ from hoofwatch.capture.stream import read_stream
 from hoofwatch.intake.pass_writer import RUN_MARK_LENGTH, PassWriter
 from hoofwatch.intake.spool import LivePass
 from hoofwatch.pipeline.camera import CameraJob, Report, Seen, watch_camera
-from hoofwatch.pipeline.children import Child, ChildLostError
+from hoofwatch.pipeline.children import Child, ChildLostError, ChildStartError
 from hoofwatch.pipeline.preview import Preview
 from hoofwatch.pipeline.status import KEPT_VIEW_SAMPLES, CameraStatus
 from hoofwatch.pipeline.watcher import Watch
@@ -35,6 +35,7 @@ class Runner(threading.Thread):
         super().__init__(name=f"camera-{camera.id}", daemon=True)
         self.service, self.camera = service, camera
         self.stopping = threading.Event()
+        self.start_fault: str | None = None  # why analysis cannot start, if it cannot
         sightings = CameraStatus.model_validate(camera.status).sightings
         self.status = CameraStatus(sightings=sightings)
 
@@ -66,12 +67,14 @@ class StreamRunner(Runner):
             try:
                 with Child(watch_camera, self._job()) as child:
                     self._follow(child)
-            except (ChildLostError, OSError, EOFError) as error:
+            except (ChildLostError, ChildStartError) as error:
                 if self.stopping.is_set():
                     return
-                fault = error if isinstance(error, ChildLostError) else "could not start"
                 log.error("the process of camera %s: %s", self.camera.name, error)
-                self.status.detail = f"its process {fault} and is being restarted"
+                lost = isinstance(error, ChildLostError)
+                self.start_fault = None if lost else str(error)
+                restarted = f"its process {error} and is being restarted"
+                self.status.detail = restarted if lost else f"analysis cannot start: {error}"
                 self.status.restarts += 1
             steady = time.monotonic() - started > HUNG_AFTER_S
             pause_s = 0.5 if steady else min(2 * pause_s, _LONGEST_RESTART_S)
@@ -116,10 +119,11 @@ class StreamRunner(Runner):
         status = self.status
         for name, count in report.counts.items():
             setattr(status, name, getattr(status, name) + count - self._counted.get(name, 0))
-        self._counted = report.counts
+        self._counted, self.start_fault = report.counts, None
         status.detail, status.view = report.fault, report.view
         if report.size:
             status.width, status.height = report.size
             status.light, status.fps = report.light, report.fps
+            status.clock_rate = round(report.clock_rate, 2)
         self._ready_at = self._ready_at or time.monotonic()
         self._last_frame_at = report.last_frame_at or self._last_frame_at

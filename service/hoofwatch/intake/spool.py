@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from hoofwatch.gait.walk import GaitScore
+from hoofwatch.gait.walk import GaitScore, Walk
 from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.store.durable import replacing
 
@@ -44,7 +44,7 @@ _OF_FINISHED = ("start_s", "end_s", "direction", "gait", "viewpoint", "model_ver
 
 
 class Spool:
-    """One npz file a pass: a JSON header, her picture, and her flanks."""
+    """One npz file a pass: a JSON header, her picture, her keypoints and her flanks."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -58,6 +58,7 @@ class Spool:
             *finished.flanks,
             header=np.frombuffer(header.model_dump_json().encode(), np.uint8),
             picture=np.frombuffer(finished.picture_jpeg, np.uint8),
+            walk=np.frombuffer(finished.walk.pack() if finished.walk else b"", np.uint8),
         )
         with replacing(self.folder / f"{time.time_ns():020}-{live.pass_id}.npz") as partial:
             partial.write_bytes(content.getvalue())
@@ -68,7 +69,9 @@ class Spool:
     def read(self, path: Path) -> LivePass:
         with np.load(path, allow_pickle=False) as arrays:
             header = _Header.model_validate_json(arrays["header"].tobytes())
+            walk = arrays["walk"].tobytes() if "walk" in arrays else b""
             finished = FinishedPass(
+                walk=Walk.unpack(walk) if walk else None,
                 flanks=tuple(arrays[name] for name in arrays.files if name.startswith("arr_")),
                 picture_jpeg=arrays["picture"].tobytes(),
                 **{name: getattr(header, name) for name in _OF_FINISHED},

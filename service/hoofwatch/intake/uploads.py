@@ -1,41 +1,45 @@
-"""Accepts a video: once `accept` returns, the file and its place in the queue are on disk."""
+"""Accepts videos: once `accept` returns, each file and its place in the queue are on disk."""
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from hoofwatch.errors import InputError
+from hoofwatch.capture.dating import Clues, Start, start_of
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
-from hoofwatch.store.cameras import find_camera
-from hoofwatch.store.clock import clock_is_wrong
 from hoofwatch.store.durable import PARTIAL_SUFFIX, sync
 from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.tables.sources import Recording
 
 UNFINISHED = Recording.state.in_(("queued", "running"))
+LEASE_JOB = "recordings"
+STUCK = "recording_stuck"  # a kind of problem
+CLOCK_SLACK = timedelta(days=1)
 _LONGEST_NAME = 200
-_CLOCK_SLACK = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class Upload:
     path: Path  # in a `staging` folder, from which it is moved
-    name: str
+    name: str  # from a watched folder, its path within that
     camera_id: str | None = None
     recorded_at: datetime | None = None
     cow_number: str | None = None
+    modified_at: datetime | None = None  # known only in a watched folder
+    more_has_come: bool = False
 
 
 def watchable_folders(settings: Settings) -> list[Path]:
-    return [settings.data_dir.resolve() / "incoming", *settings.camera_folders]
+    """The first is the one to suggest."""
+    usual = settings.data_dir.resolve() / "incoming"
+    return [usual, *settings.camera_folders]
 
 
 def uploads_folder(settings: Settings) -> Path:
@@ -51,33 +55,73 @@ def staging(service: Service) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def accept(service: Service, upload: Upload) -> Recording:
+def accept(service: Service, uploads: Sequence[Upload]) -> list[Recording]:
     """The same file twice is one recording. Sending a failed one again gives it another try."""
-    with upload.path.open("rb") as file:
-        recording_id = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    sync(upload.path)
-    folder = uploads_folder(service.settings)
+    ids = [_digest(upload.path) for upload in uploads]
+    folder, recordings = uploads_folder(service.settings), []
     with service.database.write() as session:
-        known = session.get(Recording, recording_id)
-        if known and known.state != "failed":
-            return known
-        # Inside the write, so that it cannot cross with the removal of a finished recording's file.
-        upload.path.replace(folder / recording_id)
+        for recording_id, upload in zip(ids, uploads, strict=True):
+            recording = session.get(Recording, recording_id)
+            if recording is None or recording.state == "failed":
+                # Inside the write, so that it cannot cross with the removal of the failed file.
+                upload.path.replace(folder / recording_id)
+                recording = recording or _new_recording(service, recording_id, upload)
+                recording.state, recording.progress, recording.error = "queued", 0.0, None
+                session.add(recording)
+            recordings.append(recording)
         sync(folder)
         sync(folder.parent)
-        recording = Recording(
-            id=recording_id,
-            name="".join(filter(str.isprintable, upload.name))[-_LONGEST_NAME:] or "video",
-            camera_id=upload.camera_id,
-            recorded_at=upload.recorded_at,
-            cow_number=upload.cow_number,
-            created_at=service.clock(),
-            state="queued",
-            progress=0.0,
-            passes=0,
-            error=None,
+    return recordings
+
+
+def _digest(path: Path) -> str:
+    sync(path)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def _new_recording(service: Service, recording_id: str, upload: Upload) -> Recording:
+    name, now = "".join(filter(str.isprintable, upload.name))[-_LONGEST_NAME:], service.clock()
+    given = upload.recorded_at and Start(upload.recorded_at, "given")
+    start = given or start_of(Clues(name), service.settings.timezone, now)
+    return Recording(
+        id=recording_id,
+        name=(PurePath(name).name if upload.modified_at else name) or "video",
+        watched_path=name if upload.modified_at else None,
+        modified_at=upload.modified_at,
+        more_has_come=upload.more_has_come,
+        camera_id=upload.camera_id,
+        recorded_at=start.at if start else None,
+        time_source=start.source if start else None,
+        cow_number=upload.cow_number,
+        created_at=now,
+    )
+
+
+def counts(recording: Recording, now: datetime) -> bool:
+    """Whether its passes can change a cow's state."""
+    began = recording.recorded_at
+    return bool(recording.camera_id and began and began <= now + CLOCK_SLACK)
+
+
+def caveat_of(recording: Recording, now: datetime) -> str | None:
+    """Why its passes will not count, or may be wrong."""
+    lacks = ["its camera"] * (not recording.camera_id) + ["its time"] * (not recording.recorded_at)
+    caveats = []
+    if lacks:
+        caveats.append(f"Its passes change no cow's state until it is given {' and '.join(lacks)}.")
+    elif not counts(recording, now):
+        caveats.append("Its passes change no cow's state, because it is dated in the future.")
+    if recording.assumed_fps:
+        caveats.append(
+            f"It states no frame rate, so was timed at {recording.assumed_fps:g} a second. "
+            "If that is wrong, so are its scores: save it as MP4."
         )
-        return session.merge(recording)
+    if recording.subject_is_unclear:
+        caveats.append(
+            f"It is not clear which of its cows is {recording.cow_number}, so none was named."
+        )
+    return " ".join(caveats) or None
 
 
 def find_recording(session: Session, recording_id: str) -> Recording | None:
@@ -91,19 +135,6 @@ def page_of_recordings(
     query = select(Recording).where(*period.covers(Recording.created_at))
     query = query.filter_by(state=state) if state else query
     return paging.fetch(session, query, Recording.created_at, Recording.id, descending=True)
-
-
-def camera_and_time(
-    service: Service, camera: str | None, recorded_at: datetime | None
-) -> tuple[str | None, datetime | None]:
-    """Checks what a user says of a recording. The camera is an id or a name; gives the id."""
-    with service.database.read() as session:
-        now, known = service.clock(), camera and find_camera(session, camera)
-        if recorded_at and recorded_at > now + _CLOCK_SLACK and not clock_is_wrong(session, now):
-            raise InputError("recorded_at: is in the future")
-    if camera and not known:
-        raise InputError(f"camera: none has the id or name {camera!r}")
-    return known.id if known else None, recorded_at
 
 
 def waiting_count(session: Session) -> int:

@@ -8,6 +8,7 @@ ROLE = Role.CAMERAS
 
 
 def run(service: Service) -> None:
+    (service.settings.data_dir / "incoming").mkdir(exist_ok=True)
     spool = service.settings.data_dir / "spool"
     for _ in service.ticks(0.25):
         with service.database.read() as session:

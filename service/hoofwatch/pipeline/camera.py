@@ -5,11 +5,10 @@ import threading
 import time
 from dataclasses import dataclass
 
-from hoofwatch.capture.live import LiveCapture
+from hoofwatch.capture.live import Connect, LiveCapture
 from hoofwatch.capture.view import ViewMonitor
 from hoofwatch.pipeline.children import Send
 from hoofwatch.pipeline.preview import Preview, PreviewWriter
-from hoofwatch.pipeline.vision import Feed
 from hoofwatch.pipeline.watcher import Found, Watch, Watcher
 
 REPORT_EVERY_S = 0.5
@@ -18,7 +17,7 @@ _BREAK_S = 2.0  # without frames for this long, the cow that was being tracked h
 
 @dataclass(frozen=True)
 class CameraJob:
-    feed: Feed
+    connect: Connect
     watch: Watch
     preview: Preview
     run_mark: str  # ends the id of each pass
@@ -40,11 +39,14 @@ class Report:
     light: float | None
     size: tuple[int, int] | None
     fps: float | None
+    clock_rate: float
 
 
 def watch_camera(job: CameraJob, send: Send, stopping: threading.Event) -> None:
-    watcher = Watcher(job.watch, lambda: secrets.token_hex(8) + job.run_mark, live=True)
-    capture, view, preview = LiveCapture(job.feed), ViewMonitor(), PreviewWriter(job.preview)
+    watcher = Watcher(job.watch, lambda _: secrets.token_hex(8) + job.run_mark, live=True)
+    view, preview = ViewMonitor(), PreviewWriter(job.preview)
+    capture = LiveCapture(job.connect, lambda: watcher.busy or preview.is_watched)
+    send(_report(capture, view, watcher))
     capture.start()
     connection, zero_at, reported_at, last_at = None, 0.0, 0.0, 0.0
 
@@ -61,10 +63,11 @@ def watch_camera(job: CameraJob, send: Send, stopping: threading.Event) -> None:
             zero_at = arrival.at - arrival.frame.time_s
             connection, last_at = arrival.connection, now
             hand_on(watcher.see(arrival.frame))
-            view.see(arrival.frame.picture, now)
+            view.see(arrival.frame.picture, now, arrival.frame.is_key)
             preview.see(arrival.frame.picture, watcher.tracker, now)
-        elif now - last_at > _BREAK_S:
+        elif watcher.busy and now - last_at > _BREAK_S:
             hand_on(watcher.end())
+        preview.look_for_viewers(now)
         if now - reported_at >= REPORT_EVERY_S:
             send(_report(capture, view, watcher))
             reported_at = now
@@ -80,4 +83,5 @@ def _report(capture: LiveCapture, view: ViewMonitor, watcher: Watcher) -> Report
         "dropped_clips": watcher.clips.dropped if watcher.clips else 0,
     }
     alive = capture.last_frame_at, capture.alive_at, capture.fault
-    return Report(counts, *alive, view.state, view.light, capture.size, capture.fps)
+    rates = capture.fps, capture.clock_rate
+    return Report(counts, *alive, view.state, view.light, capture.size, *rates)

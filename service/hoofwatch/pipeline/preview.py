@@ -61,14 +61,17 @@ class PreviewWriter:
         self._preview = preview
         self._mark = preview.wanted_mark()
         self._looked_s = self._wanted_s = self._written_s = -float("inf")
+        self.is_watched = False
+
+    def look_for_viewers(self, now_s: float) -> None:
+        if now_s - self._looked_s >= _WATCHED_EVERY_S:
+            self._looked_s, mark = now_s, self._preview.wanted_mark()
+            if mark != self._mark:
+                self._mark, self._wanted_s = mark, now_s
+            self.is_watched = now_s - self._wanted_s < _WATCHED_FOR_S
 
     def see(self, picture: Picture, tracker: Tracker, now_s: float) -> None:
-        if now_s - self._looked_s < _WATCHED_EVERY_S:
-            return
-        self._looked_s, mark = now_s, self._preview.wanted_mark()
-        if mark != self._mark:
-            self._mark, self._wanted_s = mark, now_s
-        if now_s - self._wanted_s < _WATCHED_FOR_S or now_s - self._written_s > _UNWATCHED_EVERY_S:
+        if now_s - self._written_s >= (_WATCHED_EVERY_S if self.is_watched else _UNWATCHED_EVERY_S):
             self._written_s = now_s
             self._preview.write(_draw(picture, tracker))
 

@@ -1,5 +1,7 @@
 """How a camera is doing, as its process reports it and the database keeps it."""
 
+from datetime import datetime
+
 from pydantic import BaseModel, ConfigDict, Field
 
 KEPT_VIEW_SAMPLES = 20
@@ -12,6 +14,8 @@ class ViewSample(BaseModel):
     back_length: float  # as a share of the picture's width
     tilt_deg: float
     strides: float
+    panned: bool | None = None  # the camera followed her; None if her walk was not kept
+    stations: list[list[list[float]]] | None = None  # of her `gait.geometry_fit.Crossing`
 
 
 class CameraHealth(BaseModel):
@@ -27,6 +31,8 @@ class CameraHealth(BaseModel):
     height: int | None = None
     fps: float | None = None
     """Measured over the last few seconds."""
+    clock_rate: float = 1.0
+    """How fast its timestamps run against this computer's clock. Frames are timed by the latter."""
     light: float | None = None
     """Of the picture's brighter parts: 0 is black and 1 is white."""
     frames: int = 0
@@ -35,6 +41,11 @@ class CameraHealth(BaseModel):
     passes: int = 0
     restarts: int = 0
     """Of its process, after a crash or a hang."""
+    files_waiting: int = 0
+    """Videos in a watched folder that are still being written, or wait their turn."""
+    files_unreadable: int = 0
+    last_file_at: datetime | None = None
+    """When a video was last taken from a watched folder."""
 
 
 class CameraStatus(CameraHealth):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from hoofwatch.capture.frame import Frame
@@ -11,9 +10,12 @@ from hoofwatch.pipeline.clips import ClipMaker, ClipStore
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.status import ViewSample
 from hoofwatch.pipeline.view_check import view_sample_of
-from hoofwatch.pipeline.vision import Lane, MakeTracker
+from hoofwatch.pipeline.vision import Lane, MakeTracker, Tracker
 from hoofwatch.settings import GIGABYTE, Settings
 from hoofwatch.store.media import Media, clip_name
+
+NameOf = Callable[[FinishedPass], str | None]
+"""Gives a pass its id, or None to drop it."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,20 @@ class Watch:
             make_tracker, settings.models_dir, lane, clips if settings.evidence_clips else None
         )
 
+    def new_tracker(self) -> Tracker:
+        return self.make_tracker(self.models_dir, self.lane)
+
+
+def shifted(finished: FinishedPass, start_s: float, first_index: int) -> FinishedPass:
+    """With its times and frame numbers counted from a later frame of the stream."""
+    frames = tuple(
+        replace(frame, index=frame.index - first_index, time_s=frame.time_s - start_s)
+        for frame in finished.frames
+    )
+    return replace(
+        finished, start_s=finished.start_s - start_s, end_s=finished.end_s - start_s, frames=frames
+    )
+
 
 @dataclass(frozen=True)
 class Found:
@@ -52,14 +68,16 @@ class Found:
 class Watcher:
     """Call `run` for a whole video. A live camera calls `see` and `end` between other duties."""
 
-    def __init__(
-        self, watch: Watch, next_id: Callable[[], str] = str, *, live: bool = False
-    ) -> None:
-        self._new_tracker = partial(watch.make_tracker, watch.models_dir, watch.lane)
-        self._next_id = next_id
+    def __init__(self, watch: Watch, name_of: NameOf = lambda _: "", *, live: bool = False) -> None:
+        self._new_tracker, self._name_of = watch.new_tracker, name_of
         self.tracker = self._new_tracker()
         self.clips = watch.clips and ClipMaker(watch.clips, live=live)
         self._size: tuple[int, int] | None = None
+
+    @property
+    def busy(self) -> bool:
+        """Whether a cow is being followed, so that every frame is needed."""
+        return self.tracker.busy
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Found]:
         """Every pass. If the frames end in an error, the passes before it still come first."""
@@ -92,7 +110,8 @@ class Watcher:
     def _name(self, passes: list[FinishedPass]) -> list[Found]:
         found = []
         for finished in passes:
-            pass_id = self._next_id()
+            if (pass_id := self._name_of(finished)) is None:
+                continue
             clip = clip_name(pass_id)
             made = self.clips and self.clips.order(clip, finished)
             found.append(Found(pass_id, finished, clip if made else None, view_sample_of(finished)))

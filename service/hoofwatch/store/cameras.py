@@ -12,7 +12,9 @@ from hoofwatch.store.tables.sources import Camera
 
 LEASE_JOB = "cameras"
 BAD_VIEW = "camera_view"
+ANALYSIS_STOPPED = "analysis_stopped"
 OVERLOADED = "camera_overloaded"
+UNREADABLE_FILES = "folder_unreadable"
 
 
 def all_cameras(session: Session) -> Sequence[Camera]:
@@ -32,6 +34,15 @@ def set_offline(session: Session, camera: Camera, cause: str, at: datetime) -> N
 def set_online(session: Session, camera: Camera, at: datetime) -> None:
     camera.state = "online"
     resolve_problem(session, CAMERA_OFFLINE, camera.id, at)
+
+
+def note_start_fault(session: Session, subject: str, fault: str | None, at: datetime) -> None:
+    """`subject` is a camera's id, or `recordings`."""
+    if fault:
+        message = f"No cows are being scored, because analysis cannot start: {fault}."
+        raise_problem(session, ANALYSIS_STOPPED, subject, message, at)
+    else:
+        resolve_problem(session, ANALYSIS_STOPPED, subject, at)
 
 
 def announce_new_size(session: Session, camera: Camera, change: str, at: datetime) -> None:

@@ -12,7 +12,9 @@ app = typer.Typer()
 
 @app.command()
 def analyse(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Videos or photos.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Videos, photos, or folders of videos.")
+    ],
     as_json: AsJson = False,
     outlines: Annotated[
         bool,

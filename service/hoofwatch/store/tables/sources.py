@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id
@@ -23,7 +23,13 @@ class Camera(Base):
 
 class Recording(Base):
     __tablename__ = "recordings"
-    __table_args__ = (Index(None, "created_at", "id"), Index(None, "state", "created_at", "id"))
+    __table_args__ = (
+        Index(None, "created_at", "id"),
+        Index(None, "state", "created_at", "id"),
+        Index(None, "camera_id", "created_at"),
+        Index(None, "camera_id", "recorded_at"),
+        Index(None, "opening"),
+    )
 
     id: Mapped[Id]  # a digest of the file
     name: Mapped[str] = mapped_column(default="")
@@ -35,6 +41,19 @@ class Recording(Base):
     progress: Mapped[float] = mapped_column(default=0.0)
     passes: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
+    time_source: Mapped[str | None]  # a `capture.dating.TimeSource`
+    subject_is_unclear: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # From a watched folder: its path within that, and whether later files were left for next time.
+    watched_path: Mapped[str | None]
+    modified_at: Mapped[datetime | None]
+    more_has_come: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Set when it is examined, just after it is queued.
+    opening: Mapped[str | None]  # a digest of its first frame; empty if it cannot be read
+    length_s: Mapped[float | None]
+    assumed_fps: Mapped[float | None]  # if it states none
+    # While it is queued: where its analysis starts, and how long that is put off.
+    resume_s: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    wait_until: Mapped[datetime | None]
 
 
 class WatchedFile(Base):
