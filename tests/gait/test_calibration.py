@@ -2,14 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 from hoofwatch.errors import InputError
 from hoofwatch.gait.calibration import (
     Calibration,
     agreement,
+    doubt_about,
     fit_calibration,
     held_out_probabilities,
+    interval_of,
 )
 from hoofwatch.gait.mobility import from_log_odds, mobility_scores, verdict
 
@@ -83,3 +86,47 @@ def test_agreement_figures():
     )
     all_sound = agreement(np.eye(4)[[0, 0]], [0, 0])
     assert (all_sound.sensitivity, all_sound.weighted_kappa) == (None, None)
+
+
+@pytest.mark.parametrize("count", [10, 15, 30])
+def test_a_few_scores_seldom_change_who_a_true_camera_calls_lame(count):
+    seen, scores = herd(20 * count)
+    called = mobility_scores(seen) >= 2
+    fits = (
+        fit_calibration(*few) for few in zip(np.split(seen, 20), np.split(scores, 20), strict=True)
+    )
+    assert np.mean([(mobility_scores(fit.apply_all(seen)) >= 2) != called for fit in fits]) < 0.01
+
+
+def test_many_walks_of_few_cows_count_for_little_more_than_one_each():
+    seen, scores = herd(10, bias=0.8)
+    again = np.tile(seen, (30, 1)), np.tile(scores, 30)
+    assert fit_calibration(*again).slope != 1
+    assert fit_calibration(*again, list(range(10)) * 30).slope == 1
+
+
+def test_with_exactly_ten_cows_each_is_still_judged_by_the_other_nine():
+    seen, scores = herd(10, bias=7)
+    after = held_out_probabilities(seen, scores, range(10))
+    assert agreement(after, scores).accuracy > agreement(seen, scores).accuracy
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "doubt"),
+    [
+        ("0000022222", "0000022222", "takes 15 cows"),
+        ("0" * 28 + "22", "0" * 28 + "22", "2 lame and 28 not"),
+        ("0022" * 10, "02" * 20, "by chance"),
+        ("2" * 30, "02" * 15, "by chance"),
+        ("0" * 12 + "222" + "0" * 3 + "2" * 12, "0" * 15 + "2" * 15, None),
+    ],
+)
+def test_only_evidence_shows_that_a_camera_agrees_with_the_vet(ours, theirs, doubt):
+    found = doubt_about(agreement(np.eye(4)[list(map(int, ours))], list(map(int, theirs))))
+    assert doubt in found if doubt else found is None
+
+
+@pytest.mark.parametrize(("right", "count"), [(0, 4), (7, 9), (30, 30)])
+def test_intervals_are_wilsons(right, count):
+    wilson = binomtest(right, count).proportion_ci(method="wilson")
+    assert interval_of(right / count, count) == pytest.approx(wilson, abs=1e-4)
