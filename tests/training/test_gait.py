@@ -8,14 +8,16 @@ from sklearn.metrics import roc_auc_score
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.gait import cow_folds, out_of_fold
 from hoofwatch.evaluation.scoring.intervals import Calls, Cows
+from hoofwatch.gait.keypoint_file import write_walk
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape.skeleton import MID_BACK
 from hoofwatch.simulation.gaits import draw_walk
-from hoofwatch.training.gait import prepare_lessons, relearn_scorer, train_gait
+from hoofwatch.training.gait import prepare_lessons, train_gait
 from hoofwatch.training.ordinal import logistic
+from hoofwatch.training.own_walks import relearn_scorer
 from hoofwatch.training.walks import BONN, ScoredWalk, load_both_farms, load_scored_walks
 from tests.support.walks import keypoint_rows, stick_walk, write_rows
 
@@ -107,12 +109,18 @@ def test_a_farms_own_walks_set_the_scorer_for_that_farm(drawn, tmp_path):
         keypoints[:, MID_BACK, 1] -= 0.04
         return replace(walk, keypoints=keypoints)
 
-    own = [replace(each, walk=arched(each.walk)) for each in drawn[::2]]
-    relearn_scorer([], own, SHIPPED_MODELS, tmp_path, 0)
+    (tmp_path / "walks").mkdir()
+    for each in drawn[::2]:
+        write_walk(tmp_path / "walks" / f"{each.name}.csv", arched(each.walk))
+    rows = [[each.name, each.cow, str(each.sprecher)] for each in drawn[::2]]
+    write_rows(tmp_path / "scores.csv", [["walk", "cow", "sprecher"], *rows])
+    relearn_scorer(
+        tmp_path, tmp_path / "no public data", SHIPPED_MODELS, out := tmp_path / "new", 0
+    )
     sound = arched(draw_walk(None, 0, 4.0, np.random.default_rng(1)))
-    before, after = (Scorer.load(at).score(sound).probabilities[0] for at in (None, tmp_path))
+    before, after = (Scorer.load(at).score(sound).probabilities[0] for at in (None, out))
     assert before < 0.5 < after
-    assert (tmp_path / "shape.npz").read_bytes() == (SHIPPED_MODELS / "shape.npz").read_bytes()
+    assert (out / "shape.npz").read_bytes() == (SHIPPED_MODELS / "shape.npz").read_bytes()
 
 
 def test_real_walks_of_unseen_cows_are_all_scored_and_well_ranked_on_both_farms(datasets):

@@ -1,6 +1,5 @@
 """Trains everything that judges or draws a gait."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,23 +45,6 @@ def train_gait(walks: Sequence[ScoredWalk], out: Path, seed: int = 0) -> None:
     fit_scorers(lessons, seed)[walks[0].farm].save(out)
     mobility = np.array([lesson.mobility for lesson in home])
     fit_styles([lesson.strides for lesson in home], mobility).save(out)
-
-
-def relearn_scorer(
-    public: Sequence[ScoredWalk], own: Sequence[ScoredWalk], start: Path, out: Path, seed: int
-) -> None:
-    """Copy a folder of models, with a scorer that has also learned from one farm and is set for it.
-
-    The gait models stay, since the tracker's shape model is built on them.
-    """
-    if not own:
-        raise InputError("there are no scored walks to learn from")
-    lessons = [lesson for lesson in prepare_lessons([*public, *own], seed) if lesson]
-    if not any(lesson.farm == own[0].farm for lesson in lessons):
-        raise InputError(f"{own[0].farm}: none of the walks has a whole stride")
-    scorers = fit_scorers(lessons, seed, GaitModels.load(start), taught=bool(public))
-    shutil.copytree(start, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    scorers[own[0].farm].save(out)
 
 
 def prepare_lessons(walks: Sequence[ScoredWalk], seed: int) -> list[Lesson | None]:
