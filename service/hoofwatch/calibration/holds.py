@@ -19,8 +19,8 @@ CAMERA_MOVED, HERD_SHIFT, NEW_MODEL = "camera_moved", "herd_shift", "new_model"
 
 MESSAGES = {
     CAMERA_MOVED: (
-        "Camera {name} seems to have been moved, so its lameness alerts are on hold."
-        " Put it back, or accept its new view."
+        "Camera {name} seems to have been moved, so its lameness alerts are on hold while it"
+        " learns its new view. If it was knocked, put it back."
     ),
     HERD_SHIFT: (
         "The whole herd's scores at camera {name} changed at once, as after a footbath, on a"

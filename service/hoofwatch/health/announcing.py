@@ -1,5 +1,6 @@
 """Lameness events: the difference between what receivers were last told and what is now true."""
 
+from hoofwatch.store.cows import present_id
 from collections.abc import Iterable
 from typing import Any
 
@@ -39,12 +40,21 @@ def news_of(session: Session, episode: Episode) -> EventType | None:
         return "lameness.recovered" if standing else None
     if not is_alert(episode):
         return None if episode.told in (None, "retracted") else "lameness.retracted"
-    cow, told_cow = _label(session, episode.cow_id), episode.told_cow
-    if not standing or (cow and (not told_cow or (cow["number"] and not told_cow["number"]))):
+    cow = _label(session, episode.cow_id)
+    if not standing or _is_newly_known(session, episode, cow):
         return "lameness.detected"
     if _is_worse(episode):
         return "lameness.worsened"
-    return "alert.moved" if cow != told_cow else None
+    return "alert.moved" if cow != episode.told_cow else None
+
+
+def _is_newly_known(session: Session, episode: Episode, cow: dict[str, Any] | None) -> bool:
+    """She has got her first number, or a pass that was nameless has gone to a different cow."""
+    told = episode.told_cow
+    if not (told and cow):
+        return told != cow
+    is_another = episode.nameless_pass_id and present_id(session, told["id"]) != cow["id"]
+    return bool(is_another or (cow["number"] and not told["number"]))
 
 
 def _is_worse(episode: Episode) -> bool:
