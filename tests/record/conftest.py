@@ -1,12 +1,12 @@
-from fastapi.testclient import TestClient
-from hoofwatch.web.app import build_app
-from tests.support.service import ADMIN_KEY, bearer
 from datetime import timedelta
 
 import pytest
+from fastapi.testclient import TestClient
 
 from hoofwatch.health.updates import catch_up
+from hoofwatch.web.app import build_app
 from tests.support.passes import BY_SCORE, Lane, cow_id_of, events, health_of
+from tests.support.service import ADMIN_KEY, bearer
 
 
 class Farm(Lane):

@@ -111,7 +111,6 @@ def test_only_the_subject_of_an_upload_gets_its_number(barn, subject_is_known):
     if subject_is_known:
         barn.show("a", cow_number="12")
     is_named, walks, _ = upload(barn, "12", ("b", 0.2), ("a", 0.2), ("a", 0.2))
-    print([barn.identity(w) for w in walks]) #DBG
     (cow,) = barn.herd(number="12")
     assert (is_named, [barn.cow_of(walk) for walk in walks]) == (
         True,

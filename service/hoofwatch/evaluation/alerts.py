@@ -8,17 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
+from hoofwatch.arrays import Ints
+from hoofwatch.evaluation.gait import OutOfFold
 from hoofwatch.health.course import Case, replay
 from hoofwatch.herd.rules import STRICTNESS, Rules
 from hoofwatch.herd.timeline import ScoredPass, log_odds_of
 from hoofwatch.simulation.herd import (
+    Passes,
     TrueCase,
     add_mild_spells,
     draw_herd,
     draw_passes,
     milking_time,
 )
-from hoofwatch.simulation.score_errors import ScoreErrors
+from hoofwatch.simulation.score_errors import ScoreErrors, measured_errors
 
 COWS, DAYS = 300, 90
 START = datetime(2025, 1, 6, 5, tzinfo=UTC)
@@ -27,6 +30,7 @@ OFF_LIST_WITHIN = timedelta(days=14)
 IN_TIME = timedelta(days=3)
 SEVERE_PASSES = 2
 FIRST_WEEK = timedelta(days=7)
+PARTIAL = 1 / 3
 STEPS = (-0.8, -0.2, 0.2, 1.0)
 
 FIGURES = {
@@ -52,17 +56,38 @@ class Trial:
     cases: dict[int, list[TrueCase]]
 
 
-def draw_trial(errors: ScoreErrors, seed: int, mild_spells: bool = False) -> Trial:
+def errors_of(scored: OutOfFold, walks: Ints | None = None) -> ScoreErrors:
+    """Of the walks that were scored, or of these among them. `scored` has `ANY_PART` changes."""
+    chosen = np.flatnonzero(scored.scored) if walks is None else walks
+    part = scored.changed["partial"]
+    parts = np.dstack([part.probabilities, part.weights])[:, chosen]
+    return measured_errors(
+        scored.probabilities[:, chosen], scored.mobility[chosen], scored.cows[chosen], parts
+    )
+
+
+def timelines_of(passes: Passes) -> dict[int, list[ScoredPass]]:
+    """By the cow that each scored pass was taken for."""
+    timelines = defaultdict(list)
+    columns = passes.taken_for.tolist(), log_odds_of(passes.probabilities), passes.weights.tolist()
+    for at, cow, log_odds, weight in zip(passes.times(START), *columns, strict=True):
+        if weight:
+            timelines[cow].append(ScoredPass(at, "", log_odds, weight=weight))
+    return timelines
+
+
+def draw_trial(
+    errors: ScoreErrors, seed: int, mild_spells: bool = False, partial: float = 0.0
+) -> Trial:
     rng = np.random.default_rng(seed)
     herd = draw_herd(COWS, DAYS, rng)
     if mild_spells:
         add_mild_spells(herd, rng)
-    passes = draw_passes(herd, errors, rng)
-    trial = Trial(defaultdict(list), defaultdict(list), defaultdict(list))
-    columns = (passes.cow.tolist(), passes.taken_for.tolist(), log_odds_of(passes.probabilities))
-    for at, cow, taken_for, log_odds in zip(passes.times(START), *columns, strict=True):
-        trial.timelines[taken_for].append(ScoredPass(at, "", log_odds))
-        trial.own_passes[cow].append(at)
+    passes = draw_passes(herd, errors, rng, partial=partial)
+    trial = Trial(timelines_of(passes), defaultdict(list), defaultdict(list))
+    for at, cow, weight in zip(passes.times(START), passes.cow, passes.weights, strict=True):
+        if weight:
+            trial.own_passes[cow].append(at)
     for case in herd.cases:
         trial.cases[case.cow].append(case)
     return trial
@@ -136,15 +161,18 @@ def report(errors: ScoreErrors, seeds: Sequence[int], plot: Path) -> str:
         step: Counter() for step in sorted({*STEPS, *STRICTNESS.values()})
     }
     with_mild_spells: Tally = Counter()
+    with_partial: Tally = Counter()
     for seed in seeds:
         trial = draw_trial(errors, seed)
         for step, tally in tallies.items():
             tally += mark(trial, Rules().stricter_by(step))
         with_mild_spells += mark(draw_trial(errors, seed, mild_spells=True), Rules())
+        with_partial += mark(draw_trial(errors, seed, partial=PARTIAL), Rules())
     plot_trade_off(tallies, plot)
 
     columns: dict[str, Tally] = {name: tallies[step] for name, step in STRICTNESS.items()}
     columns["normal, with spells at 1"] = with_mild_spells
+    columns["normal, a third partial"] = with_partial
     lines = [
         f"{len(seeds)} simulated herds of {COWS} cows for {DAYS} days. Score errors are those of"
         f" real held-out walks; {errors.lasting_share:.0%} of their variance stays with the cow.\n",

@@ -12,11 +12,12 @@ from datetime import UTC, datetime
 import numpy as np
 
 from hoofwatch.evaluation.gait import fold_scorers
-from hoofwatch.gait.mobility import LAME_FROM, verdict
+from hoofwatch.evaluation.prevalence import figures_of
+from hoofwatch.gait.mobility import LAME_FROM
 from hoofwatch.gait.strides import rotated
 from hoofwatch.health.course import replay
 from hoofwatch.herd.rules import Rules
-from hoofwatch.herd.timeline import ScoredPass, log_odds_of, probabilities_of
+from hoofwatch.herd.timeline import ScoredPass, log_odds_of
 from hoofwatch.simulation.herd import milking_time
 from hoofwatch.training.walks import ScoredWalk
 
@@ -32,8 +33,8 @@ Readings = list[list[float]]  # the log-odds of one real cow's walks at one scor
 class Reported:
     tilt_deg: float
     truly_lame: float
-    cows: float  # the share at mobility 2 or 3, as the dashboard and the reports count it
-    passes: float
+    counted: float  # the share of cows at mobility 2 or 3
+    estimate: float  # as the dashboard and the reports give it
 
 
 def tilted_herds(walks: Sequence[ScoredWalk], seed: int) -> Iterator[Reported]:
@@ -54,13 +55,12 @@ def tilted_herds(walks: Sequence[ScoredWalk], seed: int) -> Iterator[Reported]:
 
 
 def _lame_shares(herd: list[Readings], rng: np.random.Generator) -> tuple[float, float]:
-    cows, passes = [], []
+    courses = []
     for readings in herd:
         timeline = [
             ScoredPass(milking_time(START, milking), "", readings[which])
             for milking, which in enumerate(rng.integers(len(readings), size=MILKINGS).tolist())
         ]
-        course, _ = replay(timeline, Rules())
-        cows.append(verdict(probabilities_of(course.log_odds(Rules())))[0] >= LAME_FROM)
-        passes += [scored.level > 0 for scored in timeline]
-    return float(np.mean(cows)), float(np.mean(passes))
+        courses.append(replay(timeline, Rules())[0])
+    counted, share, *_ = figures_of(courses)
+    return counted, share

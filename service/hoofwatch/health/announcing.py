@@ -1,6 +1,5 @@
 """Lameness events: the difference between what receivers were last told and what is now true."""
 
-from hoofwatch.store.cows import present_id
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.health.cases import STANDING
 from hoofwatch.runtime.service import Service
+from hoofwatch.store.cows import present_id
 from hoofwatch.store.events import EventType, emit
 from hoofwatch.store.payloads import CowLabel, LamenessData
 from hoofwatch.store.tables.cows import Cow

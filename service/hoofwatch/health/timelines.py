@@ -47,6 +47,7 @@ SCORED_PASS: tuple[QueryableAttribute[Any], ...] = (
     Pass.calibration_version,
     Pass.provisional,
     Pass.vouched,
+    Pass.evidence_weight,
 )
 
 _COURSE = TypeAdapter(Course)

@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from hoofwatch.calibration.camera_watch import watch_camera
+from hoofwatch.calibration.geometry import through_geometry
 from hoofwatch.calibration.queries import active_calibration, holds_from, is_held
-from hoofwatch.calibration.rescoring import score_columns, standing_columns
+from hoofwatch.calibration.rescoring import gait_columns
+from hoofwatch.calibration.tracks import keep_track
 from hoofwatch.cows.identify import assign_cow
 from hoofwatch.cows.subject import cow_numbered, name_subject
 from hoofwatch.intake.amending import delete_passes, replace_stubs
@@ -23,7 +25,6 @@ from hoofwatch.store.tables.calibrations import CameraCalibration
 from hoofwatch.store.tables.passes import Pass
 
 FURTHEST_AHEAD = timedelta(days=1)
-PASSES_TOGETHER = 10  # in one transaction, which keeps other writers waiting
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Origin:
 def ingest(service: Service, finished: FinishedPass, origin: Origin) -> None:
     """A pass whose id is already stored changes nothing. Any `cow_number` is taken on trust."""
     with service.database.write() as session:
-        if pass_ := _store(service, session, finished, origin):
+        if not session.get(Pass, origin.pass_id):
+            pass_ = _store(service, session, finished, origin)
             emit(session, "pass.recorded", describe_pass(pass_), service.clock())
 
 
@@ -51,28 +53,19 @@ def ingest_named(service: Service, found: Sequence[tuple[FinishedPass, Origin]])
 
     False if it shows several cows and none stands out, so that nobody was named.
     """
-    if len(found) == 1:
-        ingest(service, *found[0])
-    if len(found) <= 1:
-        return bool(found)
+    is_alone = len(found) == 1
+    for finished, origin in found:
+        ingest(service, finished, origin if is_alone else replace(origin, cow_number=None))
+    if len(found) < 2:
+        return is_alone
     recording_id, number = str(found[0][1].recording_id), found[0][1].cow_number
-    unnamed = [(finished, replace(origin, cow_number=None)) for finished, origin in found]
-    for each in unnamed[:-PASSES_TOGETHER]:
-        ingest(service, *each)
     with service.database.write() as session:
-        stored = [_store(service, session, *each) for each in unnamed[-PASSES_TOGETHER:]]
-        is_named = name_subject(service, session, recording_id, number, "recording")
-        for pass_ in filter(None, stored):
-            emit(session, "pass.recorded", describe_pass(pass_), service.clock())
-    return is_named
+        return name_subject(service, session, recording_id, number, "recording")
 
 
-def _store(
-    service: Service, session: Session, finished: FinishedPass, origin: Origin
-) -> Pass | None:
-    if session.get(Pass, origin.pass_id):
-        return None
+def _store(service: Service, session: Session, finished: FinishedPass, origin: Origin) -> Pass:
     at = origin.observed_at
+    finished = through_geometry(service, session, finished, origin.camera_id, at)
     pass_ = _pass_of(finished, origin, active_calibration(session, origin.camera_id))
     pass_.moves_state = origin.moves_state and _time_is_true(session, origin, service.clock())
     pass_.picture = _save_picture(service, origin.pass_id, finished.picture_jpeg)
@@ -82,6 +75,7 @@ def _store(
     stubs = list(rows_with_ids(session, Pass, origin.replaces))
     session.add(pass_)
     session.flush()
+    keep_track(session, pass_.id, finished.walk, service.clock())
     cow = replace_stubs(service, session, stubs, pass_) or cow
     assign_cow(service, session, pass_, finished.flanks, cow)
     if pass_.moves_state and finished.gait.scored:
@@ -91,10 +85,8 @@ def _store(
 
 
 def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibration | None) -> Pass:
-    gait = finished.gait
     return Pass(
-        **(score_columns([gait.probabilities], calibration)[0] if gait.probabilities else {}),
-        **standing_columns(finished.model_version, calibration),
+        **gait_columns(finished.gait, finished.model_version, calibration),
         id=origin.pass_id,
         camera_id=origin.camera_id,
         recording_id=origin.recording_id,
@@ -103,12 +95,8 @@ def _pass_of(finished: FinishedPass, origin: Origin, calibration: CameraCalibrat
         start_s=finished.start_s,
         end_s=finished.end_s,
         direction=finished.direction,
-        reason=gait.reason,
-        raw_probabilities=gait.probabilities and list(gait.probabilities),
-        traits=gait.traits,
-        drivers=list(gait.drivers),
         viewpoint=_viewpoint(finished.viewpoint),
-        model_version=finished.model_version,
+        geometry_version=finished.geometry_version,
         clip=origin.clip,
     )
 

@@ -47,6 +47,7 @@ class Passes:
     cow: Ints  # who walked
     taken_for: Ints  # who she was identified as
     probabilities: Floats  # (passes, 4)
+    weights: Floats  # of each as evidence; 0 if too little of her was seen to score
 
     def times(self, first_milking: datetime) -> list[datetime]:
         seconds = self.milking * (86400 / MILKINGS_A_DAY) + self.offset_s
@@ -108,6 +109,7 @@ def draw_passes(
     rng: np.random.Generator,
     missing: float = 1 / 3,
     misidentified: float = 0.01,
+    partial: float = 0.0,
 ) -> Passes:
     cows = len(herd.mobility)
     cow, milking = np.nonzero(rng.random(herd.mobility.shape) >= missing)
@@ -116,5 +118,7 @@ def draw_passes(
     cow, milking, offset_s = cow[order], milking[order], offset_s[order]
     another = (cow + rng.integers(1, cows, len(cow))) % cows
     taken_for = np.where(rng.random(len(cow)) < misidentified, another, cow)
-    probabilities = errors.draw(herd.mobility, rng)[cow, milking]
-    return Passes(milking, offset_s, cow, taken_for, probabilities)
+    probabilities, weights = errors.draw_some_partial(herd.mobility, partial, rng)
+    return Passes(
+        milking, offset_s, cow, taken_for, probabilities[cow, milking], weights[cow, milking]
+    )

@@ -19,31 +19,58 @@ from hoofwatch.gait.mobility import LAME_FROM, SCORES, from_log_odds
 class ScoreErrors:
     readings: list[Floats]  # for each true score, (walks, 4) from the soundest-looking to the worst
     lasting_share: float  # of the variance of the ranks' normal scores
+    # In the same order, (walks, 5): what a part of each walk was given, and its evidence weight.
+    partial: list[Floats] | None = None
 
     def draw(self, mobility: Ints, rng: np.random.Generator) -> Floats:
         """From true scores (cows, passes), probabilities (cows, passes, 4)."""
+        return _at_ranks(self.readings, mobility, self._ranks(mobility, rng))
+
+    def draw_some_partial(
+        self, mobility: Ints, share: float, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The same, and each pass's weight, where a `share` of the passes show part of a walk."""
+        ranks = self._ranks(mobility, rng)
+        probabilities, weights = _at_ranks(self.readings, mobility, ranks), np.ones(mobility.shape)
+        if share and self.partial:
+            cut = rng.random(mobility.shape) < share
+            parts = _at_ranks(self.partial, mobility, ranks)[cut]
+            probabilities[cut], weights[cut] = parts[:, :SCORES], parts[:, SCORES]
+        return probabilities, weights
+
+    def _ranks(self, mobility: Ints, rng: np.random.Generator) -> Floats:
         lasting = rng.normal(0, np.sqrt(self.lasting_share), (len(mobility), 1))
-        ranks = ndtr(lasting + rng.normal(0, np.sqrt(1 - self.lasting_share), mobility.shape))
-        probabilities = np.empty((*mobility.shape, SCORES))
-        for score, readings in enumerate(self.readings):
-            places = (ranks[mobility == score] * len(readings)).astype(int)
-            probabilities[mobility == score] = readings.take(places, axis=0, mode="clip")
-        return probabilities
+        ranks: Floats = ndtr(
+            lasting + rng.normal(0, np.sqrt(1 - self.lasting_share), mobility.shape)
+        )
+        return ranks
 
 
-def measured_errors(probabilities: Floats, mobility: Ints, cows: Ints) -> ScoreErrors:
-    """From held-out scores (repeats, walks, 4) of real walks."""
+def _at_ranks(by_score: list[Floats], mobility: Ints, ranks: Floats) -> Floats:
+    drawn = np.empty((*mobility.shape, by_score[0].shape[1]))
+    for score, walks in enumerate(by_score):
+        places = (ranks[mobility == score] * len(walks)).astype(int)
+        drawn[mobility == score] = walks.take(places, axis=0, mode="clip")
+    return drawn
+
+
+def measured_errors(
+    probabilities: Floats, mobility: Ints, cows: Ints, partial: Floats | None = None
+) -> ScoreErrors:
+    """From held-out scores (repeats, walks, 4) of real walks, and (repeats, walks, 5) of parts."""
     if np.bincount(mobility, minlength=SCORES).min() < 2 or len(set(cows)) == len(cows):
         raise InputError("this takes two walks at every score, and cows that walk more than once")
     lameness = probabilities[..., LAME_FROM:].sum(axis=-1)
-    readings, normal_scores = [], np.empty(lameness.shape)
+    readings, parts, normal_scores = [], [], np.empty(lameness.shape)
     for score in range(SCORES):
         its = mobility == score
         order = lameness[:, its].argsort(axis=None)
         readings.append(probabilities[:, its].reshape(-1, SCORES)[order])
+        if partial is not None:
+            parts.append(partial[:, its].reshape(-1, SCORES + 1)[order])
         ranks = lameness[:, its].argsort().argsort()
         normal_scores[:, its] = ndtri((ranks + 0.5) / its.sum())
-    return ScoreErrors(readings, _share_within_cows(normal_scores, cows))
+    return ScoreErrors(readings, _share_within_cows(normal_scores, cows), parts or None)
 
 
 def _share_within_cows(errors: Floats, cows: Ints) -> float:

@@ -1,12 +1,15 @@
 """The worth of the alerts, and the speed of the service on a large herd."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hoofwatch.cli.figures.studies import Plot
 from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Seed
+
+if TYPE_CHECKING:
+    from hoofwatch.evaluation.gait import OutOfFold
 
 evaluate = typer.Typer()
 bench = typer.Typer()
@@ -20,31 +23,43 @@ def alerts(
     seed: Seed = 0,
 ) -> None:
     """Run the alert rules on simulated herds whose score errors are those of real walks."""
-    from hoofwatch.evaluation.alerts import report
-    from hoofwatch.evaluation.gait import out_of_fold
-    from hoofwatch.simulation.score_errors import measured_errors
-    from hoofwatch.training.walks import load_scored_walks
+    from hoofwatch.evaluation.alerts import errors_of, report
 
-    scored = out_of_fold(load_scored_walks(datasets / "gait" / "wageningen"), repeats=3, seed=seed)
-    seen = scored.scored
-    errors = measured_errors(
-        scored.probabilities[:, seen], scored.mobility[seen], scored.cows[seen]
-    )
-    typer.echo(report(errors, range(seed, seed + herds), plot))
+    typer.echo(report(errors_of(_held_out(datasets, seed)), range(seed, seed + herds), plot))
+
+
+@evaluate.command()
+def prevalence(
+    herds: Annotated[int, typer.Option(min=1, max=2000, help="For each row.")] = 100,
+    datasets: Datasets = DEFAULT_DATASETS,
+    seed: Seed = 0,
+) -> None:
+    """Estimate the share lame in simulated herds that are 5%, 25% and 60% lame."""
+    from hoofwatch.evaluation.prevalence import report
+
+    for line in report(_held_out(datasets, seed), herds, seed):
+        typer.echo(line)
+
+
+def _held_out(datasets: Path, seed: int) -> "OutOfFold":
+    from hoofwatch.evaluation.gait import ANY_PART, out_of_fold
+    from hoofwatch.training.walks import load_both_farms
+
+    return out_of_fold(load_both_farms(datasets), 3, seed, ANY_PART)
 
 
 @evaluate.command()
 def tilt(datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0) -> None:
     """Report herds that are 5% and 60% lame through a tilted, uncalibrated camera."""
     from hoofwatch.evaluation.tilted_herds import tilted_herds
-    from hoofwatch.training.walks import load_scored_walks
+    from hoofwatch.training.walks import load_both_farms
 
     typer.echo("Simulated herds, made of real walks scored by models that never saw their cows.\n")
-    typer.echo("| Tilt | Truly lame | Cows reported lame | Single passes called lame |")
+    typer.echo("| Tilt | Truly lame | Scored 2 or 3 | Estimate |")
     typer.echo("|---|---|---|---|")
-    for row in tilted_herds(load_scored_walks(datasets / "gait" / "wageningen"), seed):
+    for row in tilted_herds(load_both_farms(datasets), seed):
         typer.echo(
-            f"| {row.tilt_deg}° | {row.truly_lame:.0%} | {row.cows:.1%} | {row.passes:.1%} |"
+            f"| {row.tilt_deg}° | {row.truly_lame:.0%} | {row.counted:.1%} | {row.estimate:.1%} |"
         )
 
 
