@@ -48,7 +48,7 @@ def test_a_dark_night_is_no_alert_but_a_dark_day_or_a_blocked_lens_is(service):
     alerts = CameraAlerts()
 
     def problems_at(hour, view):
-        runner = SimpleNamespace(state="online", status=CameraStatus(view=view))
+        runner = SimpleNamespace(state="online", status=CameraStatus(view=view), start_fault=None)
         with service.database.write() as session:
             camera = session.merge(Camera(id="exit", name="Exit", source="", status={}))
             alerts.record(session, camera, runner, datetime.now(UTC), 3600 * hour)
