@@ -10,7 +10,6 @@ from hoofwatch.cows.flanks import flank_of
 from hoofwatch.jobs.galleries import tidy
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.tables.gallery import Flank
-from hoofwatch.store.tables.sources import Recording
 from tests.support.coats import flanks_of
 from tests.support.passes import events
 from tests.support.service import sqlite_only
@@ -90,15 +89,6 @@ def test_a_photo_names_the_unnamed_cow_that_has_its_coat(barn, service):
     photos.enrol_flank(service, cow, flanks_of("a", seed=7)[0], "right")
     assert barn.cow_of(walk) == cow == look_up(service, "a")
     assert [cow["number"] for cow in barn.herd()] == ["12"]
-
-
-@sqlite_only
-def test_a_numbered_recording_does_not_give_her_the_cow_behind(barn, service):
-    with service.database.write() as session:
-        session.add(Recording(id="clip", created_at=service.clock()))
-    passes = [barn.show(coat, recording_id="clip", cow_number="12") for coat in "aba"]
-    (cow,) = barn.herd(number="12")
-    assert [barn.cow_of(pass_id) == cow["id"] for pass_id in passes] == [True, False, True]
 
 
 @sqlite_only

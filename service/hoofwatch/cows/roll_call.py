@@ -17,8 +17,8 @@ from hoofwatch.cows.duplicates import merge_if_one
 from hoofwatch.cows.flanks import flank_of
 from hoofwatch.cows.identify import candidates_of, passes_beside, roll_of, share_cow
 from hoofwatch.cows.matching import Verdict, decide, decide_among_missing
+from hoofwatch.cows.moving import move_passes
 from hoofwatch.cows.retries import next_try
-from hoofwatch.health.refresh import passes_moved
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT, new_cow
@@ -89,11 +89,10 @@ def _look_again(
         missing = gallery.likeness_to(session, coat, flank.side, absent.cows)
         cow_id = decide_among_missing(missing, likeness.cows)
     if cow_id:
-        pass_.cow_id, sighting.method = cow_id, "roll_call"
+        move_passes(service, session, [pass_], cow_id, "roll_call")
         absent.cows.discard(cow_id)
         if verdict.teaches:
             gallery.learn(session, flank, cow_id)
-        passes_moved(service, session, [pass_])
         share_cow(service, session, pass_, verdict.strangers)
 
 
