@@ -11,13 +11,14 @@ import numpy as np
 
 from hoofwatch.arrays import Image
 from hoofwatch.capture.encode import VideoWriter
-from hoofwatch.coat.flank import warp_body
+from hoofwatch.coat.flank import warp_flank
 from hoofwatch.evidence.maps import crop_around
 from hoofwatch.gait.mobility import SCORES
 from hoofwatch.pipeline.overlay import draw_cow
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import bounds_of
+from hoofwatch.shape.view import View
 from hoofwatch.simulation.demo.lane import SCENE, WALK_S, Turn, walker_of
 from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.lane import Camera
@@ -50,7 +51,7 @@ class Album:
         ((_, shape),) = shot.cows
         portrait = shot.frame.picture.bgr(PICTURE_SIZE, crop_around(bounds_of(shape)))
         self._media.write(picture_of(turn), cv2.imencode(".jpg", portrait)[1].tobytes())
-        return warp_body(shot.bgr, shape[topology.BODY])
+        return warp_flank(View(shot.bgr, shape[topology.LANDMARKS], shape[topology.JOINTS], 1.0))
 
     def film(self, turn: Turn) -> None:
         walker = self._walker(turn, OUT_OF_VIEW, 1 - OUT_OF_VIEW)
