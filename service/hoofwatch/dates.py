@@ -3,18 +3,30 @@
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Literal
+
+from hoofwatch.spreadsheet import is_blank
 
 DateOrder = Literal["day_first", "month_first"]
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME_OF_DAY = re.compile(r"(T|,?\s+)\d{1,2}:\d\d.*$")
-_NO_DATE = re.compile(r"[-0/. ]*")
+_NO_DATE = re.compile(r"[-0/.: ]*|0?0[-/.]0?1[-/.](19)?00|0?1[-/.]0?0[-/.](19)?00|[12]|2958465")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d\d|\d{4})")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)")
 _SERIAL = re.compile(r"([2-7]\d{4})([.,]\d+)?")  # a date cell shown as a number, 1954 to 2119
 _SERIAL_ZERO = date(1899, 12, 30)
 _LAST_SHORT_YEAR = 68  # POSIX: 69 is 1969 and 68 is 2068
+# Databases write their first or last day for "none". With a short year, 1899 reads as 1999.
+_REAL_YEARS, _ENDS_OF_YEAR = range(1950, 2090), ((1, 1), (1, 2), (12, 30), (12, 31))
+_PLACEHOLDERS = {
+    date(1970, 1, 1),
+    date(1969, 12, 31),
+    date(1999, 12, 30),
+    date(1999, 12, 31),
+    date(2000, 1, 1),
+}
 
 
 class AmbiguousDateError(ValueError):
@@ -33,22 +45,26 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
     return proven.pop() if len(proven) == 1 else None
 
 
+@lru_cache(maxsize=8192)
 def parse_date(text: str, order: DateOrder | None) -> date | None:
-    """None for a blank or all zeros. Raises ValueError with a message for the user otherwise."""
+    """None for a blank or a placeholder. Raises ValueError with a message for the user."""
     day_text = _TIME_OF_DAY.sub("", text)
-    if _NO_DATE.fullmatch(day_text):
+    if _NO_DATE.fullmatch(day_text) or is_blank(day_text):
         return None
     if serial := _SERIAL.fullmatch(day_text):
         return _SERIAL_ZERO + timedelta(days=int(serial[1]))
     try:
         year, month, day = _parts(day_text, order)
-        if year < 100:
+        if year < 100 and "000" not in day_text:
             year += 2000 if year <= _LAST_SHORT_YEAR else 1900
-        return date(year, month, day)
+        parsed = date(year, month, day)
     except AmbiguousDateError:
         raise
     except ValueError:
-        raise ValueError(f"{text!r} is not a date; write it as 2024-01-31") from None
+        raise ValueError(f"{text[:40]!r} is not a date; write it as 2024-01-31") from None
+    if parsed in _PLACEHOLDERS or (year not in _REAL_YEARS and (month, day) in _ENDS_OF_YEAR):
+        return None
+    return parsed
 
 
 def _parts(text: str, order: DateOrder | None) -> tuple[int, int, int]:

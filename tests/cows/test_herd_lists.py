@@ -1,4 +1,7 @@
+import csv
+import json
 from collections import Counter
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -76,6 +79,13 @@ def test_every_faulty_row_is_named_and_nothing_is_stored(barn, client):
         (f"7,{TAG},,", f"8,{TAG},,", True, [("8", "milking")]),
         (f"7,{TAG},,2019-01-01", f"7,{OTHER_TAG},,2019-01-01", True, [("7", "milking")]),
         (f"7,{TAG},sold,", f"7,{TAG},,", True, [("7", "sold")]),
+        ("7,,dry,", "7,,Active,", True, [("7", "dry")]),
+        ("7,,,2019-01-01", "7,,,2019-01-02", True, [("7", "milking")]),
+        ("7,,,2019-01-02", "7,,,2019-01-01", True, [("7", "milking")]),
+        ("7,,,2019-01-11", "7,,,2019-11-01", True, [("7", "milking")]),
+        ("7,,,2019-01-11", "7,,,2020-01-11", True, [("7", "milking")]),
+        ("007,,,2019-01-11", "7,,,2019-01-11", True, [("007", "milking")]),
+        ("7,,sold,2019-01-11", "7,,Active,2019-01-11", True, [("7", "milking")]),
         ("7,,sold,", "7,,,", False, [("7", "milking"), ("7", "sold")]),
         ("7,,,", "7,,milking,\n7,,sold,", False, [("7", "milking"), ("7", "sold")]),
         ("7,,,2015-01-01", "7,,,2022-01-01", False, [("7", "left"), ("7", "milking")]),
@@ -150,3 +160,107 @@ def test_the_herd_is_paged_in_the_order_of_its_numbers_and_filtered_by_state(bar
     rest = client.get("/v1/cows", params={"cursor": first["next"]}).json()
     assert [cow["number"] for cow in first["items"] + rest["items"]] == ["9", "10", "100"]
     assert [cow["number"] for cow in barn.herd(state="sound")] == ["9"]
+
+
+@sqlite_only
+def test_each_cow_of_the_dairycomp_export_has_her_last_lactation_and_calving(
+    barn, client, datasets
+):
+    path, expected = datasets / "herd" / "dairycomp-events.csv", {}
+    rows = [[cell.strip() for cell in row] for row in csv.reader(path.read_text().splitlines())][1:]
+
+    def day(text):
+        return datetime.strptime(f"{text} +0000", "%m/%d/%y %z").date()
+
+    for row in sorted(rows, key=lambda row: day(row[9])):  # by the event's date less her DIM
+        calved_on = day(row[9]) - timedelta(int(row[8]))
+        expected[row[0], str(day(row[3]))] = (int(row[5]), str(calved_on))
+    upload(client, path.read_bytes())
+    cows = barn.herd(status="all")
+    assert len(expected) == 182
+    assert {(c["number"], c["born_on"]): (c["lactation"], c["calved_on"]) for c in cows} == expected
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "text", ["Cow\n7", "Cow,Status,DOB\n7,Milking,2019-01-20", f"Cow,EID\n7,{TAG}"]
+)
+def test_the_same_list_again_leaves_a_cow_that_was_sold_by_hand_sold(barn, client, text):
+    upload(client, text)
+    client.patch(f"/v1/cows/{barn.herd()[0]['id']}", json={"status": "sold"})
+    reply = upload(client, text)
+    assert (counts(reply), listed(barn, "number", "status")) == ([0, 0, 1], [("7", "sold")])
+    assert "stays so" in reply.json()["notes"][0]["message"]
+
+
+@sqlite_only
+@pytest.mark.parametrize(("days", "row"), [(1, "7,Tess,3"), (1, "7,,1"), (100, "7,,")])
+def test_a_number_that_was_freed_by_hand_goes_to_a_new_cow(barn, client, clock, days, row):
+    upload(client, "Cow,Name,LACT\n7,Bess,3")
+    client.patch(f"/v1/cows/{barn.herd()[0]['id']}", json={"status": "sold"})
+    clock.advance(days=days)
+    assert counts(upload(client, f"Cow,Name,LACT\n{row}")) == [1, 0, 0]
+
+
+@sqlite_only
+def test_a_sale_dated_just_before_her_last_walk_is_hers(barn, client):
+    barn.walks("7", "0")
+    reply = upload(client, f"Cow,Date sold\n7,{barn.at.date() - timedelta(days=3)}")
+    assert (reply.json()["leaving"], listed(barn, "number", "status")) == (["7"], [("7", "sold")])
+
+
+@sqlite_only
+def test_numbers_that_a_spreadsheet_has_changed_make_no_second_cow(barn, client):
+    barn.add("412.0"), barn.add("0244")
+    assert counts(upload(client, "Cow\n412.0")) == [0, 1, 0]
+    assert "the herd has a cow 0244" in upload(client, "Cow\n244").json()["detail"]
+    assert listed(barn, "number") == [("0244",), ("412",)]
+
+
+@sqlite_only
+def test_later_lists_follow_her_from_heifer_to_second_lactation(barn, client, clock):
+    def after(text):
+        upload(client, text)
+        return tuple(barn.herd()[0][field] for field in ("status", "lactation", "calved_on"))
+
+    heifer, first = "Cow,LACT\n7,0", "Cow,Status,FDAT\n7,Active,2023-01-20"
+    assert after(heifer) == ("youngstock", 0, None)
+    assert after(first) == after(heifer) == ("milking", 1, "2023-01-20")
+    assert after("Cow,Status\n7,Dry") == after(first) == ("dry", 1, "2023-01-20")
+    second = after("Cow,LACT,DIM\n7,2,10")
+    assert second == ("milking", 2, str(clock().date() - timedelta(days=10)))
+    clock.advance(days=7)
+    assert after("Cow,LACT,DIM\n7,2,10") == after(first) == second
+
+
+@sqlite_only
+def test_our_own_export_imports_unchanged(barn, client):
+    barn.add("7", name="=Rose", tag=TAG, group="-A", lactation=2, calved_on="2024-01-20")
+    barn.add("8", status="youngstock"), barn.add("9", status="sold"), barn.show("a")
+    assert counts(upload(client, client.get("/v1/exports/herd.csv").content)) == [0, 0, 3]
+
+
+def test_a_preview_names_each_column_and_an_import_remembers_choices(barn, client):
+    barn.add("9")
+    text = "Herd\nKoe;Toestand;Name\n7;Droog;x\n9;Verkocht;y"
+    report = upload(client, text, preview="true").json()
+    assert [(one["heading"], one["field"]) for one in report["headings"]] == [
+        *(("Koe", None), ("Toestand", None), ("Name", None))
+    ]
+    assert upload(client, text).status_code == 422
+    chosen = {"columns": json.dumps({"Koe": "number", "Toestand": "status", "Name": None})}
+    report = upload(client, text, preview="true", **chosen).json()
+    assert [one["field"] for one in report["headings"]] == ["number", "status", None]
+    assert [one["meaning"] for one in report["status_words"]] == [None, None]
+    chosen["statuses"] = json.dumps({"Droog": "dry", "verkocht": "sold"})
+    report = upload(client, text, preview="true", **chosen).json()
+    assert (report["joining"], report["leaving"]) == (["7"], ["9"])
+    assert upload(client, text).status_code == 422
+    assert counts(upload(client, text, **chosen)) == [1, 1, 0]
+    assert counts(upload(client, f"{text}\n8;DROOG;z")) == [1, 0, 2]
+    assert listed(barn, "number", "status", "name") == [
+        ("7", "dry", ""),
+        ("8", "dry", ""),
+        ("9", "sold", ""),
+    ]
+    assert upload(client, text, columns='{"Koe": "nummer"}').status_code == 422

@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hoofwatch import spreadsheet
 from hoofwatch.dates import date_order, parse_date
 from hoofwatch.errors import InputError
-from hoofwatch.spreadsheet import parse_number, read_table
+from hoofwatch.spreadsheet import as_text, files, parse_number, read_table, tables
 
 COLUMNS = {"number": ["number", "cow no"], "name": ["name"]}
 CLEAN = [{"number": "007", "name": "Bärbel"}, {"number": "12", "name": "Tess, the 2nd"}]
 
 
 def cells_of(data):
-    return [row.cells for row in read_table(data, "herd.csv", COLUMNS, ["number"]).rows]
+    rows = read_table(data, "herd.csv", COLUMNS, ["number"]).rows
+    return [{field: row[field] for field in COLUMNS} for row in rows]
 
 
 def workbook(*sheets):
@@ -51,7 +51,7 @@ def test_a_workbook_keeps_shown_zeros_long_numbers_and_line_numbers():
     book = workbook([["Notes"]], [["Herd"], [], ["Number", "Name"], [7, 982000001088420.0]])
     book.worksheets[-1]["A4"].number_format = "000"
     (row,) = read_table(saved(book), "herd.xlsx", COLUMNS, ["number"]).rows
-    assert (row.line, row.cells) == (4, {"number": "007", "name": "982000001088420"})
+    assert (row.line, row["number"], row["name"]) == (4, "007", "982000001088420")
 
 
 @pytest.mark.parametrize(
@@ -74,8 +74,8 @@ def test_a_bad_file_is_refused_with_its_cause(data, cause):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(spreadsheet, "MAX_ROWS", 3)
-    monkeypatch.setattr(spreadsheet, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(tables, "MAX_ROWS", 3)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 1_000_000)
     assert len(cells_of(b"number\n1\n2\n3\n")) == 3
     with pytest.raises(InputError, match="more than 3 rows"):
         cells_of(b"number\n1\n2\n3\n4\n")
@@ -101,7 +101,7 @@ def test_numbers():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.dates(date(1990, 1, 1), date(2060, 1, 1)))
+@given(st.dates(date(2000, 1, 2), date(2060, 1, 1)))
 def test_every_spelling_of_a_date_gives_that_date(day):
     for form in ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d 06:30", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y"):
         assert parse_date(day.strftime(form), None) == day
@@ -120,3 +120,21 @@ def test_the_order_of_day_and_month_comes_from_the_file_and_is_never_guessed():
         parse_date("01/02/24", None)
     with pytest.raises(ValueError, match="not a date"):
         parse_date("13/02/24", "month_first")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("1900-01-01", "30/12/1899", "12/30/1899 00:00", "9999-12-31", "31.12.2099", "01/01/00"),
+        *("30/12/99", "0001-01-01", "1753-01-01", "1970-01-01", "00/01/1900", "00:00:00", "N/A"),
+        *("1904-01-01 00:00:00", "NULL", "  /  /  ", "0", "2958465", "01-Jan-1900", "?"),
+    ],
+)
+def test_a_placeholder_is_no_date(text):
+    assert parse_date(text, None) is None
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text("=+-@; a", min_size=1, max_size=8).map(str.strip))
+def test_text_that_was_guarded_for_export_reads_back_as_it_was(name):
+    assert cells_of(f'number,name\n1,"{as_text(name)}"'.encode())[0]["name"] == name

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import islice
@@ -10,11 +9,9 @@ from typing import Any
 
 from fastapi.responses import StreamingResponse
 
-ROWS_A_CHUNK = 1000
+from hoofwatch.spreadsheet import as_text
 
-# Where the list separator is `;` or a tab, a spreadsheet starts a new cell inside our quotes.
-# The last four signs are the full-width ones, which East Asian spreadsheets also obey.
-_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
+ROWS_A_CHUNK = 1000
 
 Row = Mapping[str, Any]
 
@@ -28,10 +25,6 @@ def csv_reply(name: str, columns: Sequence[str], rows: Iterable[Row], zone: tzin
     lines = ([_cell(column, row[column], zone) for column in columns] for row in rows)
     disposition = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return CsvReply(_chunks(columns, lines), headers=disposition)
-
-
-def as_text(text: str) -> str:
-    return _FORMULA_START.sub(r"\1'", text)
 
 
 def _cell(column: str, value: object, zone: tzinfo) -> object:

@@ -2,169 +2,110 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import takewhile
+from typing import Any
 
-from hoofwatch.dates import DateOrder, date_order, parse_date
-from hoofwatch.herd.animals import (
-    GONE,
-    MAX_TEXT,
-    NUMBER_HEADINGS,
-    Status,
-    looks_like_tag,
-    parse_cow_number,
-    parse_tag,
-)
-from hoofwatch.spreadsheet import Row, Table, plain, read_table
+from hoofwatch.cows.list_columns import COLUMNS, suits
+from hoofwatch.cows.list_rows import DATES, DETAILS, SLIP, Animal, Remark, RowReader
+from hoofwatch.dates import DateOrder, date_order
+from hoofwatch.herd.animals import MAX_TEXT
+from hoofwatch.herd.cow_table import GROUP_HEADING, CowTable, read_cow_table
+from hoofwatch.herd.status_words import Meaning
+from hoofwatch.spreadsheet import Row, plain
+from hoofwatch.spreadsheet.headings import Chosen
 
-_EAR_TAG = ("ear tag", "ear tag number", "tag number", "tag no", "tag id")  # printed or electronic
-COLUMNS = {
-    "number": (*NUMBER_HEADINGS, *_EAR_TAG, "tag"),
-    "tag": (
-        *("eid", "eid tag", "eid number", "electronic id", "electronic tag", "rfid", "rfid tag"),
-        *("rfid number", "iso", "iso tag", "iso number", "transponder", "tag", *_EAR_TAG),
-    ),
-    "name": ("name", "cow name", "animal name"),
-    "group": ("group", "pen", "group name", "group number", "group no"),
-    "status": ("status", "cow status", "animal status", "lactation status", "rpro"),
-    "born_on": ("born on", "born", "birth date", "date of birth", "dob", "bdat", "birth"),
-    "left_on": ("left on", "date left", "exit date", "date sold", "sold date", "cull date"),
-    "event": ("event", "event type"),
-    "event_on": ("event date", "date"),
-}
-_WORDS: dict[Status, str] = {
-    "milking": "milking milk inmilk lactating fresh calved active alive present inherd "
-    "open ok okopen bred nobred inseminated preg pregnant heifer calf",
-    "dry": "dry dried driedoff dryoff",
-    "sold": "sold sale culled slaughtered",
-    "dead": "dead died death deceased",
-    "left": "left gone removed inactive archived slddie",
-}
-_STATUSES = {word: status for status, words in _WORDS.items() for word in words.split()}
-_EVENTS = {
-    word: status
-    for word, status in _STATUSES.items()
-    if status != "milking" or word in ("fresh", "calved")
-}
-_DATES = ("born_on", "left_on", "event_on")
-_TOTAL = re.compile(r"totals?\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class RowError:
-    line: int
-    message: str
-
-
-@dataclass(frozen=True)
-class Animal:
-    """None means that the list does not say."""
-
-    line: int
-    number: str
-    tag: str | None = None
-    name: str | None = None
-    group: str | None = None
-    status: Status | None = None
-    born_on: date | None = None
-    left_on: date | None = None
-    event_on: date | None = None  # of the last event, in a list of events
-
-    @property
-    def gone(self) -> bool:
-        return self.status in GONE
+_NAMES_NO_GROUP = re.compile(r"(sheet|tabelle|blad|feuil|table|page|part|data|export|herd|list)\d*")
 
 
 @dataclass(frozen=True)
 class HerdList:
-    headings: dict[str, str]  # the columns that were used
+    table: CowTable
     animals: list[Animal]
-    errors: list[RowError]
+    errors: list[Remark]
+    notes: list[Remark]
+    words: list[tuple[str, Meaning | None, int]]  # each status word, its meaning and its count
 
 
-def read_herd_list(data: bytes, name: str, order: DateOrder | None = None) -> HerdList:
-    table = read_table(data, name, COLUMNS, required=["number"])
-    headings = _headings_used(table)
-    rows = [
-        Row(row.line, {field: row[field] for field in headings})
-        for row in _without_footer(table.rows)
-    ]
-    order = order or date_order(row[field] for row in rows for field in _DATES)
-    errors: list[RowError] = []
-    by_number = defaultdict(list)
-    for row in rows:
-        if animal := _read_row(row, order, errors):
+def read_herd_list(
+    data: bytes,
+    name: str,
+    today: date,
+    order: DateOrder | None = None,
+    columns: Chosen | None = None,
+    words: Mapping[str, Meaning] | None = None,
+) -> HerdList:
+    """`columns` and `words` are what the user has said that headings and status words mean."""
+    table = read_cow_table(data, name, COLUMNS, chosen=columns, several=["status"], suits=suits)
+    for header in table.headers:
+        if not header.places.keys() & {"event", "days_in_milk"}:
+            header.places.pop("event_on", None)
+    order = order or date_order(row[field] for row in table.rows for field in DATES)
+    reader = RowReader(today, order, {plain(word): means for word, means in (words or {}).items()})
+    errors, by_number = [], defaultdict(list)
+    for row, section, group in _rows_to_read(table, reader):
+        try:
+            animal = reader.read(row, section, group)
             by_number[animal.number].append(animal)
-    animals = []
-    for namesakes in by_number.values():
-        animals += _from_events(namesakes) if "event" in headings else _distinct(namesakes)
-    animals.sort(key=lambda animal: animal.line)
-    return HerdList(headings, animals, errors + list(_clashes(animals)))
+        except ValueError as error:
+            errors.append(Remark(row.line, str(error), row.sheet))
+    gather = _from_events if "event" in table.headings else _distinct
+    animals = [animal for namesakes in by_number.values() for animal in gather(namesakes)]
+    animals.sort(key=lambda animal: (animal.sheet, animal.line))
+    met = [(word, reader.meaning(word), count) for word, count in reader.words.most_common()]
+    return HerdList(table, animals, [*errors, *_clashes(animals)], reader.notes, met)
 
 
-def _headings_used(table: Table) -> dict[str, str]:
-    headings = dict(table.headings)
-    if "event" not in headings:
-        headings.pop("event_on", None)
-    if "tag" in headings:
-        may_be_printed = [plain(heading) for heading in (*_EAR_TAG, headings["number"])]
-        electronic = any(looks_like_tag(row["tag"]) for row in table.rows)
-        if plain(headings["tag"]) in may_be_printed and not electronic:
-            del headings["tag"]
-    return headings
+def _rows_to_read(table: CowTable, reader: RowReader) -> Iterator[tuple[Row, str, str | None]]:
+    """Each row, its section, and the group that the section names.
 
-
-def _without_footer(rows: list[Row]) -> list[Row]:
-    """Reports end in a total, a rule or a remark, which would otherwise be taken for a number."""
-
-    def is_footer(row: Row) -> bool:
-        number, alone = row["number"], sum(map(bool, row.cells.values())) <= 1
-        is_remark = " " in number and " " not in rows[0]["number"]
-        is_rule = not plain("".join(row.cells.values()))
-        return bool(_TOTAL.match(number)) or is_rule or (alone and is_remark)
-
-    return rows[: len(rows) - sum(1 for _ in takewhile(is_footer, reversed(rows)))]
-
-
-def _read_row(row: Row, order: DateOrder | None, errors: list[RowError]) -> Animal | None:
-    try:
-        born_on, left_on, event_on = (parse_date(row[field], order) for field in _DATES)
-        status = _EVENTS.get(plain(row["event"])) or _status(row["status"])
-        if left_on and status is None:
-            status = "left"
-        return Animal(
-            line=row.line,
-            number=parse_cow_number(row["number"]),
-            tag=parse_tag(row["tag"]) if row["tag"].strip("-0") else None,
-            name=_text(row, "name"),
-            group=_text(row, "group"),
-            status=status,
-            born_on=born_on,
-            left_on=(left_on or event_on) if status in GONE else None,
-            event_on=event_on,
-        )
-    except ValueError as error:
-        errors.append(RowError(row.line, str(error)))
-        return None
-
-
-def _status(text: str) -> Status | None:
-    if plain(text) and plain(text) not in _STATUSES:
-        raise ValueError(f"status {text[:40]!r} is not milking, dry, sold, dead or left")
-    return _STATUSES.get(plain(text))
-
-
-def _text(row: Row, field: str) -> str | None:
-    if len(row[field]) > MAX_TEXT:
-        raise ValueError(f"the {field} is longer than {MAX_TEXT} characters")
-    return " ".join(row[field].split()) or None
+    A workbook may have a sheet for each group, or further sheets about the same cows, such as their
+    yields. Those have other headings, and are left out.
+    """
+    sheets: dict[str, list[tuple[Row, str]]] = defaultdict(list)
+    for row, section in zip(table.rows, table.sections, strict=True):
+        sheets[row.sheet].append((row, section))
+    numbers = {sheet: {row["number"] for row, _ in rows} for sheet, rows in sheets.items()}
+    are_groups = len(sheets) > 1 and len(set().union(*numbers.values())) == sum(
+        map(len, numbers.values())
+    )
+    seen: set[str] = set()
+    for sheet, rows in sheets.items():
+        first = rows[0][0]
+        is_same_cows = 2 * len(numbers[sheet] & seen) > len(numbers[sheet])
+        if is_same_cows and first.header is not table.headers[0] and not reader.meaning(sheet):
+            message = "this sheet is not read, as its cows are on an earlier one"
+            reader.notes.append(Remark(first.line, message, sheet))
+            continue
+        seen |= numbers[sheet]
+        is_group = are_groups and not (reader.meaning(sheet) or _NAMES_NO_GROUP.match(plain(sheet)))
+        for row, section in rows:
+            named = GROUP_HEADING.fullmatch(section)
+            if named:
+                yield row, named[1], named[1][:MAX_TEXT]
+            else:
+                yield row, section, sheet if is_group else None
 
 
 def _distinct(namesakes: Sequence[Animal]) -> list[Animal]:
-    """A row that only repeats another is harmless."""
-    return list({replace(animal, line=0): animal for animal in reversed(namesakes)}.values())
+    """A row that only repeats another is harmless, as is one on another sheet that adds to it."""
+    if len(namesakes) == 1:
+        return list(namesakes)
+    first, *others = {replace(one, line=0): one for one in reversed(namesakes)}.values()
+    kept = [first]
+    for other in others:
+        told = {name: value for name, value in _told(other).items() if name in DETAILS}
+        agrees = all(getattr(first, name) in (None, value) for name, value in told.items())
+        if agrees and other.sheet != first.sheet and other.gone == first.gone:
+            kept[0] = first = replace(first, **told)
+        else:
+            kept.append(other)
+    return kept
+
+
+def _told(animal: Animal) -> dict[str, Any]:
+    return {name: value for name, value in vars(animal).items() if value is not None}
 
 
 def _from_events(events: Sequence[Animal]) -> list[Animal]:
@@ -175,10 +116,13 @@ def _from_events(events: Sequence[Animal]) -> list[Animal]:
         if (at := next(hers, None)) is None:
             lives.append(event)
         else:
-            news = {field: value for field, value in vars(event).items() if value is not None}
-            if lives[at].gone and not event.gone:  # a record entered after she left
+            news, life = _told(event), lives[at]
+            if life.calved_on and event.calved_on and event.calved_on > life.calved_on + SLIP:
+                news.setdefault("status", "milking")  # she has calved again
+                news.setdefault("lactation", life.lactation and life.lactation + 1)
+            if life.gone and not event.gone:  # a record entered after she left
                 news.pop("status", None)
-            lives[at] = replace(lives[at], **news)
+            lives[at] = replace(life, **news)
     # A number has one holder at a time, so the earlier ones have left even if no event says so.
     lives.sort(key=lambda life: life.event_on or date.min)
     earlier = [life if life.gone else replace(life, status="left") for life in lives[:-1]]
@@ -191,12 +135,12 @@ def _continues(life: Animal, event: Animal) -> bool:
     return not life.gone or event.gone or life.event_on == event.event_on
 
 
-def _clashes(animals: Sequence[Animal]) -> Iterator[RowError]:
-    first_lines: dict[tuple[str, str], int] = {}
+def _clashes(animals: Sequence[Animal]) -> Iterator[Remark]:
+    firsts: dict[tuple[str, str], Animal] = {}
     for animal in animals:
         for field, value in (("number", animal.number), ("tag", animal.tag)):
             if value and not animal.gone:
-                first = first_lines.setdefault((field, value), animal.line)
-                if first != animal.line:
-                    yield RowError(animal.line, f"{field} {value} is also on line {first}")
+                first = firsts.setdefault((field, value), animal)
+                if first is not animal:
+                    yield animal.remark(f"{field} {value} is also on {first.remark('').place}")
                     break

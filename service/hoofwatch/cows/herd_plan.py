@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from hoofwatch.cows.herd_list import Animal, RowError
-from hoofwatch.herd.animals import PRESENT
+from hoofwatch.cows.list_rows import DETAILS, SLIP, Animal, Remark
+from hoofwatch.herd.animals import PRESENT, number_key
+from hoofwatch.herd.cow_table import as_typed
 
-DETAILS = ("number", "tag", "name", "group", "status", "born_on", "left_on")
-SLIP = timedelta(days=180)  # dates further apart than this are not one date typed twice
+LISTS_LAG = timedelta(days=90)  # how long after she left a list may still have her in the herd
+LEAVES_WITHIN = timedelta(days=30)  # how long after the date of her sale she may still be seen
+LONGEST_CALVING_INTERVAL = timedelta(days=600)  # past this, a calving may have been missed
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Known:
     added_on: date
     last_seen_on: date | None
     id: str
+    listed: bool  # the last list to name her had her in the herd
     number: str | None
     tag: str | None
     name: str | None
@@ -29,6 +32,8 @@ class Known:
     status: str
     born_on: date | None
     left_on: date | None
+    lactation: int | None
+    calved_on: date | None
 
     @property
     def gone(self) -> bool:
@@ -48,15 +53,19 @@ class Change:
 class Plan:
     changes: list[Change] = field(default_factory=list)
     unchanged: int = 0
-    errors: list[RowError] = field(default_factory=list)
+    errors: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    listed: dict[str, bool] = field(default_factory=dict)  # the cows whose `listed` changes
 
 
-def plan_import(animals: Sequence[Animal], herd: Sequence[Known]) -> Plan:
-    matcher = _Matcher(animals, herd)
+def plan_import(animals: Sequence[Animal], herd: Sequence[Known], today: date) -> Plan:
+    matcher = _Matcher(animals, herd, today)
     plan = Plan()
     for animal in animals:
         cow = matcher.cow_of.get(animal)
-        details = _news(animal, cow)
+        details = _news(plan, animal, cow)
+        if cow and cow.listed == animal.gone:
+            plan.listed[cow.id] = not animal.gone
         absorbs = None
         if details.get("status", cow.status if cow else "milking") in PRESENT:
             absorbs = _make_way(plan, matcher, animal, cow)
@@ -69,22 +78,62 @@ def plan_import(animals: Sequence[Animal], herd: Sequence[Known]) -> Plan:
     return plan
 
 
-def _news(animal: Animal, cow: Known | None) -> dict[str, Any]:
+def _news(plan: Plan, animal: Animal, cow: Known | None) -> dict[str, Any]:
     listed = {name: value for name in DETAILS if (value := getattr(animal, name)) is not None}
-    if cow and cow.gone and (animal.status == "left" or (animal.event_on and not animal.gone)):
+    if cow is None:
+        return listed
+    if cow.number and cow.number.startswith("0") and cow.number.lstrip("0") == animal.number:
+        del listed["number"]  # a spreadsheet has dropped her zeros
+    listed = _with_calving(listed, animal, cow)
+    if cow.gone and (animal.status == "left" or (animal.event_on and not animal.gone)):
         listed.pop("status", None)  # she stays sold or dead: a vaguer word or old event is no news
-    return {name: value for name, value in listed.items() if not cow or getattr(cow, name) != value}
+    elif cow.gone and cow.listed and not animal.gone:
+        listed.pop("status", None)
+        message = (
+            f"cow {animal.number} has been marked as {cow.status} since the last list, and stays so"
+        )
+        plan.notes.append(animal.remark(message))
+    elif cow.gone and animal.said_present:
+        listed.setdefault("status", "milking")
+    return {name: value for name, value in listed.items() if getattr(cow, name) != value}
+
+
+def _with_calving(listed: dict[str, Any], animal: Animal, cow: Known) -> dict[str, Any]:
+    """A new calving brings her into milk and into her next lactation. An old list undoes none."""
+    since = animal.calved_on - cow.calved_on if animal.calved_on and cow.calved_on else None
+    if (since and since < -SLIP) or (cow.calved_on and animal.status == "youngstock"):
+        stale = ("lactation", "calved_on", *(() if animal.gone else ("status",)))
+        return {name: value for name, value in listed.items() if name not in stale}
+    is_counted = animal.lactation is not None and cow.lactation is not None
+    is_next = is_counted and (animal.lactation or 0) > (cow.lactation or 0)
+    is_same = not is_next if is_counted else (since or SLIP) <= SLIP
+    if animal.calving_is_rough and cow.calved_on and is_same:
+        del listed["calved_on"]  # or it would move each day that the same list was sent
+        return listed
+    is_first = cow.status == "youngstock" and (animal.lactation or animal.calved_on)
+    if not (is_first or (since > SLIP if since is not None else is_next)):
+        return listed
+    follows = is_first or (since and since < LONGEST_CALVING_INTERVAL)
+    lactation = cow.lactation + 1 if follows and cow.lactation is not None else None
+    status = cow.status if cow.gone else "milking"
+    return {"status": status, "lactation": lactation, "calved_on": None} | listed
 
 
 def _make_way(plan: Plan, matcher: "_Matcher", animal: Animal, cow: Known | None) -> str | None:
     """Deal with the cows that hold her number or tag. Returns an unnamed one that is her."""
     displaced = None
+    if cow is None and (other := matcher.spelt_otherwise(animal)):
+        message = (
+            f"the herd has a cow {other.number}; if this is she, write her number alike in both, "
+            f"and if not, list both or add {animal.number} by hand first"
+        )
+        plan.errors.append(animal.remark(message))
     for holder in matcher.keeping("number", animal.number, cow):
-        if holder.born_on and animal.born_on and holder.born_on < animal.born_on:
+        if holder.born_on and animal.born_on and holder.born_on + SLIP < animal.born_on:
             displaced = holder
             plan.changes.append(Change(animal.line, animal.number, holder.id, {"status": "left"}))
         else:
-            plan.errors.append(RowError(animal.line, _number_is_taken(animal, holder)))
+            plan.errors.append(animal.remark(_number_is_taken(animal, holder)))
     for holder in matcher.keeping("tag", animal.tag or (cow.tag if cow else None), cow):
         if holder.number is None:
             return holder.id
@@ -92,7 +141,7 @@ def _make_way(plan: Plan, matcher: "_Matcher", animal: Animal, cow: Known | None
             message = (
                 f"tag {holder.tag} belongs to cow {holder.number}; change or remove hers first"
             )
-            plan.errors.append(RowError(animal.line, message))
+            plan.errors.append(animal.remark(message))
     return None
 
 
@@ -107,13 +156,19 @@ def _number_is_taken(animal: Animal, holder: Known) -> str:
 
 
 class _Matcher:
-    def __init__(self, animals: Sequence[Animal], herd: Sequence[Known]) -> None:
+    def __init__(self, animals: Sequence[Animal], herd: Sequence[Known], today: date) -> None:
+        self._today = today
         self.cow_of: dict[Animal, Known] = {}
         self._animal_of: dict[str, Animal] = {}
         self._numbers_in_use = {animal.number for animal in animals if not animal.gone}
         self._holders: dict[tuple[str, str | None], list[Known]] = defaultdict(list)
         for cow in herd:
-            for key in (("number", cow.number), ("tag", cow.tag)):
+            number = cow.number and as_typed(cow.number)
+            for key in (
+                ("number", number),
+                ("tag", cow.tag),
+                ("like", number and number_key(number)),
+            ):
                 if key[1]:
                     self._holders[key].append(cow)
         # Those that left go first, so that a number's old holder is not taken for its new one.
@@ -123,6 +178,8 @@ class _Matcher:
             ("number", _same_tag),
             ("tag", self._renumbered),
             ("number", self._nothing_against),
+            ("number", self._not_yet_struck_off),
+            ("like", self._respelt),
             ("tag", _unnamed),
         ]
         for key_name, is_her in rules:
@@ -138,14 +195,24 @@ class _Matcher:
             if cow is not besides and not cow.gone and not gives_it_up:
                 yield cow
 
+    def spelt_otherwise(self, animal: Animal) -> Known | None:
+        """An unlisted cow in the herd who may be her, as a spreadsheet drops leading zeros."""
+        alike = self._holders.get(("like", number_key(animal.number)), ())
+        unlisted = (cow for cow in alike if cow.id not in self._animal_of and not cow.gone)
+        return next(
+            (cow for cow in unlisted if cow.number != animal.number and not _conflict(animal, cow)),
+            None,
+        )
+
     def _match(self, animal: Animal, name: str, is_her: Callable[[Animal, Known], bool]) -> None:
-        holders = self._holders.get((name, getattr(animal, name)), ())
+        value = number_key(animal.number) if name == "like" else getattr(animal, name)
+        holders = self._holders.get((name, value), ())
         free = (cow for cow in holders if cow.id not in self._animal_of and is_her(animal, cow))
         if cow := min(free, key=lambda cow: _distance(animal, cow), default=None):
             self.cow_of[animal], self._animal_of[cow.id] = cow, animal
 
     def _renumbered(self, animal: Animal, cow: Known) -> bool:
-        if cow.number is None or _differ(animal.born_on, cow.born_on):
+        if cow.number is None or _born_apart(animal, cow):
             return False
         if _same_birth(animal, cow):
             return True
@@ -154,15 +221,50 @@ class _Matcher:
         return not (cow.gone or animal.gone or taken or cow.number in self._numbers_in_use)
 
     def _nothing_against(self, animal: Animal, cow: Known) -> bool:
-        if _differ(animal.born_on, cow.born_on) or _differ(animal.tag, cow.tag):
+        if _conflict(animal, cow):
             return False
         if cow.gone:
             return animal.gone and not _far_apart(animal.left_on, cow.left_on)
         if animal.left_on is None:
             return True
-        if cow.last_seen_on and cow.last_seen_on > animal.left_on:
+        is_reused = animal.number in self._numbers_in_use
+        grace = timedelta() if is_reused else LEAVES_WITHIN
+        if cow.last_seen_on and cow.last_seen_on > animal.left_on + grace:
             return False
-        return not (animal.number in self._numbers_in_use and cow.added_on > animal.left_on)
+        return not (is_reused and cow.added_on > animal.left_on)
+
+    def _not_yet_struck_off(self, animal: Animal, cow: Known) -> bool:
+        """She was marked as gone by hand, and the herd program has yet to hear of it."""
+        if not (cow.gone and cow.listed and cow.left_on) or animal.gone or _conflict(animal, cow):
+            return False
+        if _differ(animal.name, cow.name) or (animal.calved_on or date.min) > cow.left_on:
+            return False
+        if animal.lactation is not None and animal.lactation < (cow.lactation or 0):
+            return False
+        is_marked = (animal.name and cow.name) or (animal.born_on and cow.born_on)
+        return bool(is_marked) or self._today - cow.left_on < LISTS_LAG
+
+    def _respelt(self, animal: Animal, cow: Known) -> bool:
+        if cow.number in self._numbers_in_use or _conflict(animal, cow):
+            return False
+        is_namesake = bool(animal.name) and animal.name == cow.name and cow.gone == animal.gone
+        return is_namesake or _same_birth(animal, cow)
+
+
+def _conflict(animal: Animal, cow: Known) -> bool:
+    return _born_apart(animal, cow) or _differ(animal.tag, cow.tag)
+
+
+def _born_apart(animal: Animal, cow: Known) -> bool:
+    """Further than a correction would move a date: by days, by a year, or day for month."""
+    one, other = animal.born_on, cow.born_on
+    if not (one and other) or abs(one - other) <= SLIP:
+        return False
+    is_swapped = (one.year, one.month, one.day) == (other.year, other.day, other.month)
+    is_a_year_out = (one.month, one.day) == (other.month, other.day) and abs(
+        one.year - other.year
+    ) == 1
+    return not (is_swapped or is_a_year_out)
 
 
 def _same_birth(animal: Animal, cow: Known) -> bool:
@@ -170,9 +272,7 @@ def _same_birth(animal: Animal, cow: Known) -> bool:
 
 
 def _same_tag(animal: Animal, cow: Known) -> bool:
-    return (
-        bool(animal.tag) and animal.tag == cow.tag and not _far_apart(animal.born_on, cow.born_on)
-    )
+    return bool(animal.tag) and animal.tag == cow.tag and not _born_apart(animal, cow)
 
 
 def _unnamed(animal: Animal, cow: Known) -> bool:

@@ -9,11 +9,6 @@ Status = Literal["milking", "dry", "youngstock", "sold", "dead", "left"]
 PRESENT = ("milking", "dry", "youngstock")
 GONE = ("sold", "dead", "left")
 
-NUMBER_HEADINGS = (  # what lists call her number, the surest first
-    *("number", "cow number", "cow no", "cow nr", "animal number", "animal no", "line number"),
-    *("line no", "management number", "farm number", "freeze brand", "cow id", "animal id"),
-    *("id", "cow", "animal", "no", "nr", "visual id", "vid"),
-)
 TAG_DIGITS = 15  # ISO 11784: a country or maker in 3 digits, and the animal in 12
 MAX_TEXT = 200
 MAX_LACTATION = 30

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
 from fastapi.responses import JSONResponse, RedirectResponse
-from pydantic import Field
+from pydantic import Field, Json
 
 from hoofwatch.api.auth import TREAT, Treater
 from hoofwatch.api.conflicts import changing_herd
@@ -15,14 +15,17 @@ from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import MEDIA_TYPE, ProblemDocument, found
 from hoofwatch.cows import herd
-from hoofwatch.cows.herd_import import ImportReport, import_herd
-from hoofwatch.cows.herd_list import RowError
+from hoofwatch.cows.herd_import import import_herd
+from hoofwatch.cows.list_columns import ListField
+from hoofwatch.cows.list_report import ImportReport
+from hoofwatch.cows.list_rows import Remark
 from hoofwatch.cows.listing import CowChoice, Described, describe, page_of_cows
 from hoofwatch.dates import DateOrder
 from hoofwatch.errors import InputError
 from hoofwatch.herd.animals import MAX_LACTATION, Status, check_dates
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.herd.rules import State
+from hoofwatch.herd.status_words import Meaning
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.rows import find
@@ -96,7 +99,7 @@ class ChoiceQuery(CowChoice):
 
 
 class RefusedList(ProblemDocument):
-    errors: list[RowError]
+    errors: list[Remark]
 
 
 @router.post("/cows", status_code=201, dependencies=[TREAT])
@@ -129,13 +132,23 @@ def import_herd_list(
     preview: Annotated[bool, Form(description="Report the changes and make none.")] = False,
     preview_in_query: Annotated[bool, Query(alias="preview", description="The same.")] = False,
     date_order: Annotated[DateOrder | None, Form(description="For dates like 01/02/25.")] = None,
+    columns: Annotated[
+        Json[dict[str, ListField | None]] | None,
+        Form(description="JSON: a field for each heading, or null to ignore it. It is remembered."),
+    ] = None,
+    statuses: Annotated[
+        Json[dict[str, Meaning]] | None,
+        Form(description="JSON: a meaning for each status word. It is remembered."),
+    ] = None,
 ) -> Any:
     """A CSV or xlsx herd list. If a row is at fault nothing is stored, and `errors` says why."""
     name, preview = file.filename or "the list", preview or preview_in_query
-    report = import_herd(service, file.file.read(), name, key.name, preview, date_order)
+    report = import_herd(
+        service, file.file.read(), name, key.name, preview, date_order, columns, statuses
+    )
     if preview or report.applied:
         return report
-    first = "; ".join(f"line {e.line}: {e.message}" for e in report.errors[:ERRORS_IN_DETAIL])
+    first = "; ".join(f"{e.place}: {e.message}" for e in report.errors[:ERRORS_IN_DETAIL])
     refusal = RefusedList(
         title="Unprocessable Entity",
         status=422,
