@@ -113,6 +113,8 @@ class Settings(BaseSettings):
     """How long the clips and pictures behind an alert are kept."""
     evidence_clips: bool = True
     """Whether to save a clip of each pass."""
+    incoming_dir: Path | None = None
+    """Where recorders save video for cameras to watch. Unset, `incoming` in the data folder."""
     camera_folders: Annotated[list[Path], NoDecode, CommaSeparated] = []
     """Folders that a camera may watch, beside `incoming` in the data folder."""
     only_cameras: Annotated[list[str], NoDecode, CommaSeparated] = []

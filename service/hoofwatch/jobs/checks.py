@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.delivery.outbox import trim_log
 from hoofwatch.health.bulletins import send_digest, send_heartbeat
+from hoofwatch.intake.clock_repair import watch_clock
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Role
-from hoofwatch.store.clock import age_cutoff, check_clock
+from hoofwatch.store.clock import age_cutoff
 from hoofwatch.store.events import ROUTINE_KEPT, forget_routine_events
 from hoofwatch.upkeep.checks import check_coverage, check_disk
 
@@ -33,7 +34,7 @@ def run(service: Service) -> None:
 
 
 def _check_clock(service: Service, session: Session) -> None:
-    check_clock(session, service.clock(), elapsed_s=QUICK_EVERY_S)
+    watch_clock(service, session, elapsed_s=QUICK_EVERY_S)
 
 
 def _tidy(service: Service, session: Session) -> None:

@@ -47,12 +47,12 @@ def examine_source(source: str, watch: Watch, seconds: float) -> Findings:
 
 
 def _observe(frames: Iterator[Frame], watch: Watch, seconds: float) -> CameraStatus:
-    status, view, watcher = CameraStatus(), ViewMonitor(), Watcher(watch, str, live=False)
+    status, view, watcher = CameraStatus(), ViewMonitor(), Watcher(watch)
     found = []
     try:
         for frame in frames:
             found += watcher.see(frame)
-            view.see(frame.picture, frame.time_s)
+            view.see(frame.picture, frame.time_s, frame.is_key)
             status.width, status.height = frame.picture.size
             status.fps = frame.index / frame.time_s if frame.time_s else None
             if frame.time_s >= seconds:
