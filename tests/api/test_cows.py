@@ -40,3 +40,16 @@ def test_a_search_ignores_case_accents_and_leading_zeros(barn):
     assert numbers(barn, q="%") == numbers(barn, q="88420") == ["1244"]
     assert (numbers(barn, like="0244"), numbers(barn, like="a 7")) == (["244"], ["A07"])
     assert numbers(barn, like="24") == []
+
+
+@sqlite_only
+def test_a_listed_number_typed_under_an_unnamed_cows_details_keeps_that_cows_own(barn, client):
+    listed = barn.add("7", name="Tess", group="2", tag="982000001088420", status="dry", lactation=2)
+    unnamed, before = barn.cow_of(barn.show("a")), barn.herd()
+    form = {"number": "7", "name": None, "group": None, "tag": None, "status": "milking"}
+    cow = client.patch(f"/v1/cows/{unnamed}", json=form).json()
+    kept = [cow[field] for field in ("id", "name", "group", "tag", "lactation")]
+    assert kept == [listed, "Tess", "2", "982000001088420", 2]
+    (change,) = client.get("/v1/corrections").json()["items"]
+    client.post(f"/v1/corrections/{change['id']}/undo")
+    assert barn.herd() == before

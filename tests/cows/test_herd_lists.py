@@ -264,3 +264,13 @@ def test_a_preview_names_each_column_and_an_import_remembers_choices(barn, clien
         ("9", "sold", ""),
     ]
     assert upload(client, text, columns='{"Koe": "nummer"}').status_code == 422
+
+
+@sqlite_only
+def test_the_changes_that_a_list_made_are_undone_together(barn, client):
+    upload(client, "Cow,LACT,FDAT\n7,1,2023-01-20\n8,1,2023-01-21")
+    before = barn.herd()
+    upload(client, "Cow,Status,LACT,FDAT\n7,Sold,,\n8,,2,2024-02-21")
+    (change,) = client.get("/v1/corrections").json()["items"]
+    assert client.post(f"/v1/corrections/{change['id']}/undo").status_code == 200
+    assert barn.herd() == before

@@ -1,6 +1,7 @@
 """The replies are checked against ICAR's own schemas, which lie beside the real data."""
 
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -81,3 +82,27 @@ def test_a_farm_with_a_location_answers_for_no_other(settings, client, validate)
     assert location["identifier"] == {"scheme": "uk.cph", "id": "12-345-6789"}
     assert client.get(f"{FARM}/animals").status_code == 200
     assert client.get("/v1/locations/uk.cph/another/animals").status_code == 404
+
+
+def test_a_poller_hears_of_each_change_and_of_nothing_else(farm, client, validate):
+    def news_of(action):
+        since = {"meta-modified-from": datetime.now(UTC).isoformat()}
+        action()
+        animals = validate(client.get(f"{FARM}/animals", params=since).json(), "AnimalCore")
+        events = client.get(f"{FARM}/attention-events", params=since).json()["member"]
+        return [[one["meta"]["isDeleted"] for one in found] for found in (animals, events)], events
+
+    farm.cow("1", TURNS_LAME), farm.cow("2"), farm.cow("3")
+    one, two, three = (cow["id"] for cow in client.get("/v1/cows").json()["items"])
+    assert news_of(lambda: None)[0] == [[], []]
+    tag = {"tag": "982000001088420"}
+    changed, (event,) = news_of(lambda: client.patch(f"/v1/cows/{one}", json=tag))
+    assert (changed, event["animal"]["id"]) == ([[False], [False]], tag["tag"])
+    merged, _ = news_of(lambda: client.post(f"/v1/cows/{three}/merge", json={"into": two}))
+    assert merged == [[True], []]
+
+    def take_her_walks_away():
+        for pass_ in client.get("/v1/passes", params={"cow_id": one}).json()["items"]:
+            client.post(f"/v1/passes/{pass_['id']}/reassign", json={"cow_id": None})
+
+    assert news_of(take_her_walks_away)[0][1] == [True]

@@ -103,13 +103,12 @@ def animal(cow: Cow, location: Identifier) -> Animal:
 
 
 def attention_event(episode: Episode, cow: Cow, location: Identifier) -> AttentionEvent:
-    changes = (episode.detected_at, episode.raised_at, episode.worsened_at, episode.ended_at)
     remarks = [*episode.reasons, *(["uncalibrated camera"] if episode.provisional else [])]
     return AttentionEvent(
         id=episode.id,
         meta=Meta(
             source_id=episode.id,
-            modified=max(filter(None, changes)),
+            modified=max(episode.changed_at, cow.changed_at),
             is_deleted=episode.state in ("dismissed", "retracted"),
         ),
         location=location,

@@ -7,6 +7,7 @@ from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
 
 from hoofwatch.cows.corrections import merge_cows
+from hoofwatch.cows.edits import Edit
 from hoofwatch.cows.herd import set_details
 from hoofwatch.cows.herd_list import HerdList, read_herd_list
 from hoofwatch.cows.herd_plan import Known, Plan, plan_import
@@ -15,6 +16,7 @@ from hoofwatch.cows.list_report import MOST_LISTED, ImportReport, StatusWord, as
 from hoofwatch.cows.list_rows import DETAILS, Remark
 from hoofwatch.dates import DateOrder
 from hoofwatch.errors import InputError
+from hoofwatch.health.updates import catch_up
 from hoofwatch.herd.animals import GONE
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.herd.status_words import Meaning
@@ -66,6 +68,7 @@ def import_herd(
             _apply(service, session, plan, by)
             for choice in given.items():
                 remember(session, *choice)
+    catch_up(service)
     return replace(_report(listed, plan, herd), applied=not plan.errors)
 
 
@@ -114,8 +117,11 @@ def _known_cows(service: Service, session: Session) -> list[Known]:
 def _apply(service: Service, session: Session, plan: Plan, by: str) -> None:
     updates = [change for change in plan.changes if change.cow_id]
     cows = {cow.id: cow for cow in session.scalars(select(Cow))} if updates else {}
+    edit = Edit(service, session, by)
     for change in updates:
-        set_details(service, session, cows[str(change.cow_id)], change.details)
+        set_details(service, session, cows[str(change.cow_id)], change.details, edit)
+    if updates:
+        edit.record("details", None, None, "herd list")
     blank = dict.fromkeys(DETAILS) | {"status": "milking", "created_at": service.clock()}
     additions = [
         blank | change.details | {"listed": change.details.get("status") not in GONE}

@@ -9,6 +9,7 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     SQLColumnExpression,
+    case,
     func,
     or_,
     select,
@@ -118,9 +119,11 @@ def page_of_animals(
 
 
 def page_of_alerted(
-    session: Session, paging: Paging, detected: Period
+    session: Session, paging: Paging, detected: Period, changed: Period
 ) -> tuple[list[tuple[Episode, Cow]], str | None]:
     """Each case that the farm was told of, with its cow, newest first."""
     query = select(Episode, Cow).join(Cow, Cow.id == Episode.cow_id)
     query = query.where(Episode.raised_at.is_not(None), *detected.covers(Episode.detected_at))
+    either = case((Cow.changed_at > Episode.changed_at, Cow.changed_at), else_=Episode.changed_at)
+    query = query.where(*changed.covers(either))
     return paging.fetch(session, query, Episode.raised_at, Episode.id, descending=True)

@@ -90,7 +90,7 @@ class Period:
     since: datetime | None = None  # inclusive
     until: datetime | None = None  # exclusive
 
-    def covers(self, column: QueryableAttribute[Any]) -> list[ColumnElement[bool]]:
+    def covers(self, column: SQLColumnExpression[Any]) -> list[ColumnElement[bool]]:
         """Conditions for `query.where(*period.covers(column))`."""
         after = [column >= self.since] if self.since else []
         return after + ([column < self.until] if self.until else [])

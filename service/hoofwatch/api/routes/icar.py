@@ -67,12 +67,13 @@ def list_icar_attention_events(
     service: ServiceDep,
     location: LocationDep,
     paging: PagingDep,
+    changed: ChangedDep,
     date_from: Annotated[Time | None, Query(alias="date-from")] = None,
     date_to: Annotated[Time | None, Query(alias="date-to")] = None,
 ) -> icar.Collection[icar.AttentionEvent]:
     """Lameness alerts, newest first. One that was withdrawn has `meta.isDeleted`."""
     with service.database.read() as session:
-        rows, next = page_of_alerted(session, paging, Period(date_from, date_to))
+        rows, next = page_of_alerted(session, paging, Period(date_from, date_to), changed)
     events = [icar.attention_event(episode, cow, location) for episode, cow in rows]
     return icar.Collection(view=_view(request, paging, next), member=events)
 
