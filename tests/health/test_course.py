@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 from hoofwatch.health.course import replay
 from hoofwatch.herd.rules import Rules, rules_for
-from hoofwatch.herd.timeline import Dismissal, ScoredPass, Trim, log_odds_of
+from hoofwatch.herd.timeline import NEUTRAL, Dismissal, ScoredPass, Trim, log_odds_of
 from tests.support.passes import BY_SCORE
 
 START = datetime(2025, 3, 3, 5, tzinfo=UTC)
@@ -110,6 +111,13 @@ def test_a_new_calibration_is_not_a_rise():
         for scored in scores_at(level, range(30, 40))
     ]
     assert replay(scores_at(-6, range(30)) + after, Rules())[1] == []
+
+
+def test_passes_that_show_little_are_no_sign_of_a_change():
+    little = [ScoredPass(at(i), f"{i:04}", NEUTRAL, weight=0.05) for i in range(12, 18)]
+    assert replay(timeline(SOUND) + little, Rules())[1] == []
+    as_if_whole = [replace(each, weight=1.0) for each in little]
+    assert len(replay(timeline(SOUND) + as_if_whole, Rules())[1]) == 1
 
 
 def test_a_higher_sensitivity_alerts_on_less():

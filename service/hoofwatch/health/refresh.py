@@ -6,7 +6,6 @@ Code that changes one tells `health.updates`, which calls this.
 
 from collections.abc import Iterable
 from datetime import datetime
-from importlib import import_module
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -122,9 +121,3 @@ def _nameless_case(
     elif not cases.is_recent(at, now):
         episode.state, episode.ended_at = "lapsed", at + STALE_AFTER
     return episode
-
-
-def passes_moved(service: Service, session: Session, passes: Iterable[Pass]) -> None:
-    """Until the roll call uses `cows.moving.move_passes`."""
-    moved = [(each.id, each.cow_id, each.observed_at) for each in passes]
-    import_module("hoofwatch.health.updates").passes_changed(service, session, moved)

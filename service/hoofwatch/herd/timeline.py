@@ -12,7 +12,7 @@ from hoofwatch.gait.mobility import LAME_FROM, from_log_odds, to_log_odds
 from hoofwatch.herd.milkings import MILKING
 
 SUREST = 12.0
-NEUTRAL = (0.0, -1.45, -3.3)
+NEUTRAL = (0.3, -1.1, -3.0)
 """The scorer's log-odds of at least 1, 2 and 3 for a walk that shows nothing either way."""
 
 
