@@ -64,8 +64,14 @@ def layout_faults(page):
     """Serious violations of accessibility, and a page that is wider than the screen."""
     found = Axe().run(page, options={"resultTypes": ["violations"]})
     serious = [v for v in found.response["violations"] if v["impact"] in ("serious", "critical")]
-    wide = page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
-    return [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] + ["too wide"] * wide
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] + overflows(page)
+
+
+def overflows(page):
+    """What is wider than the screen, or spills out of its card."""
+    return page.evaluate("""() => [...document.querySelectorAll("html, .card, dialog")]
+        .filter((box) => box.scrollWidth > box.clientWidth + 1)
+        .map((box) => `too wide: ${box.innerText.slice(0, 40)}`)""")
 
 
 def log_in(page, key):
@@ -84,3 +90,47 @@ def follow(page, name):
 
 def heading(page, name):
     return page.get_by_role("heading", name=name)
+
+
+def double_tap(page, button, apart_ms=250):
+    """Two taps on one spot, whatever has come to be there by the second."""
+    button.click(trial=True)
+    box = button.bounding_box()
+    for _ in range(2):
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(apart_ms)
+
+
+@contextmanager
+def held(page, pattern):
+    """The next request that matches hangs until the block ends."""
+    routes = []
+    page.route(pattern, lambda route: routes.append(route), times=1)
+    yield
+    (route,) = routes
+    route.continue_()
+
+
+def lose_reply(page, pattern):
+    """The next request that matches is carried out, but the browser never hears so."""
+
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route(pattern, lose, times=1)
+
+
+def forgive_failed_requests(page):
+    """Chromium logs each as an error."""
+    page.faults[:] = [fault for fault in page.faults if "Failed to load resource" not in fault]
+
+
+def tab_to(page, control):
+    """Reaches it with the Tab key alone."""
+    expect(control).to_be_visible()
+    for _ in range(60):
+        if control.evaluate("control => control === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {control}")

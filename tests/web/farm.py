@@ -81,17 +81,21 @@ class Farm(Lane):
         )
         self.client.patch(f"/v1/cameras/{self.camera_id}", json={"name": text}).raise_for_status()
         self.post("/v1/keys", name=text)
+        self.client.patch("/v1/farm", json={"name": text}).raise_for_status()
+        self.post("/v1/tag-reads", camera=self.camera_id, reads=[{"tag": "999000000000001"}])
         self.post(f"/v1/cows/{self.unnamed_cow()}/merge", into=lame)
-        webhook = self.post("/v1/webhooks", url=self.receiver.url)["id"]
+        webhook = self.post("/v1/webhooks", url=self.receiver.url, name=text)["id"]
         self.post(f"/v1/webhooks/{webhook}/test")
         self.client.post("/v1/recordings", files={"file": (text, _clip())}).raise_for_status()
         return [
             *("/", "/herd", "/herd/trend", "/herd/import", "/reports", "/reports/trim-list"),
             *("/review", "/review/unsure", "/review/changes", "/review/scoring"),
-            *("/set-up", "/set-up/upload", "/set-up/alerts", "/set-up/keys"),
+            *("/set-up", "/set-up/farm", "/set-up/upload", "/set-up/alerts", "/set-up/keys"),
             f"/set-up/alerts/{webhook}",
             f"/set-up/cameras/{self.camera_id}",
+            f"/set-up/cameras/{self.camera_id}/reader",
             f"/cows/{lame}",
+            f"/cows/{lame}/walks",
             f"/cows/{self.unnamed_cow([lame])}",
             f"/passes/{self.walk(text, LAME)}",
             f"/passes/{self.unsure_walk([lame])}",

@@ -6,8 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from hoofwatch.calibration.holds import HERD_SHIFT, start_hold
-from hoofwatch.jobs.running import running_jobs
-from tests.support.browser import DESK, PHONE, follow, heading, layout_faults, log_in, press
+from tests.support.browser import (
+    DESK,
+    PHONE,
+    follow,
+    heading,
+    layout_faults,
+    log_in,
+    overflows,
+    press,
+)
 from tests.support.passes import BY_SCORE, health_of
 from tests.support.service import ADMIN_KEY, sqlite_only
 from tests.web.farm import TURNS_LAME
@@ -45,28 +53,6 @@ def test_an_alert_leads_to_her_clip_and_a_trim_takes_her_off_the_list(farm, clie
     press(page, "Not lame")
     expect(heading(page, "No cows to look at")).to_be_visible()
     assert health_of(client, "214")["episodes"][0]["state"] == "dismissed"
-
-
-def test_a_trim_can_be_written_down_late(farm, client, page):
-    page.goto(f"/cows/{farm.cow('214', '00')}")
-    press(page, "Record trim")
-    page.get_by_label("When").select_option(label="Yesterday")
-    press(page, "Nothing found")
-    expect(page.get_by_text("Trim recorded")).to_be_visible()
-    (trim,) = health_of(client, "214")["treatments"]
-    assert trim["treated_at"] == f"{farm.now - timedelta(days=1):%F}T12:00:00Z"
-
-
-def test_her_details_are_changed_and_cleared(farm, client, page):
-    cow = farm.cow("214", name="Daisy", group="Heifers")
-    page.goto(f"/cows/{cow}")
-    page.get_by_text("Change her details").click()
-    page.get_by_label("Name", exact=True).fill("")
-    page.get_by_label("Status").select_option("dry")
-    press(page, "Save details")
-    expect(page.get_by_text("Saved.")).to_be_visible()
-    stored = client.get(f"/v1/cows/{cow}").json()
-    assert (stored["name"], stored["group"], stored["status"]) == (None, "Heifers", "dry")
 
 
 def test_a_hold_is_shown_previewed_and_released(farm, service, page):
@@ -154,48 +140,13 @@ def test_a_vet_scores_clips_and_the_camera_is_calibrated(farm, client, page):
     assert not health_of(client, "0")["provisional"]
 
 
-def test_a_webhook_is_added_tested_and_logged(settings, service, receiver, page):
-    settings.roles = {"upkeep"}
-    page.goto("/set-up/alerts")
-    page.get_by_label("Address").fill(receiver.url)
-    press(page, "Add")
-    expect(page.get_by_text("whsec_")).to_be_visible()
-    follow(page, "Done")
-    follow(page, receiver.url)
-    page.get_by_label("pass.recorded").check()
-    press(page, "Save")
-    expect(page.get_by_text("Saved.")).to_be_visible()
-    for type in ("pass.recorded", "lameness.detected"):
-        expect(page.get_by_label(type)).to_be_checked()
-    press(page, "Send a test")
-    expect(page.get_by_text("Pending")).to_be_visible()
-    with running_jobs(service):
-        expect(page.get_by_text("Delivered")).to_be_visible()
-
-
-def test_a_new_key_logs_in_and_a_refusal_is_explained(farm, page):
-    farm.cow("1")
-    page.goto("/set-up/keys")
-    page.get_by_label("Who or what").fill("Trimmer")
-    page.get_by_label("What may it do").select_option("treat")
-    press(page, "Make key")
-    secret = page.get_by_text("hw_").inner_text()
-    follow(page, "Cameras")
-    press(page, "Log out")
-    log_in(page, secret)
-
-    page.goto("/herd/import")
-    page.get_by_label("Her number").fill("1")
-    press(page, "Add")
-    expect(page.get_by_role("alert")).to_contain_text("belongs to another cow")
-    assert "409" in page.faults.pop()  # Chromium logs every refusal
-
-
 def test_the_api_reference_works_offline(page):
     page.goto("/docs#/sort%20list/get_sort_list")
     press(page, "Try it out")
     press(page, "Execute")
     expect(page.locator(".live-responses-table")).to_contain_text("daily_cap")
+    follow(page, "Back to Hoofwatch")
+    expect(heading(page, "Set-up")).to_be_visible()
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(PHONE, "light"), (DESK, "dark")])
@@ -203,10 +154,13 @@ def test_every_page_is_accessible_and_fits(farm, page, size, scheme):
     page.set_viewport_size(size)
     page.emulate_media(color_scheme=scheme)
     found = {}
-    for path in ["/log-in", *farm.fill("A rather long name, 1234"), "/"]:
+    for path in ["/log-in", *farm.fill("UK123456700214 Meadowsweet"), "/"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
         found[path] = layout_faults(page)
+        if size == PHONE:
+            page.evaluate("document.documentElement.style.fontSize = '200%'")
+            found[f"{path} in large text"] = overflows(page)
     press(page, "Record trim")
     found["trim"] = layout_faults(page)
     assert {path: faults for path, faults in found.items() if faults} == {}

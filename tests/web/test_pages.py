@@ -1,13 +1,18 @@
 """What the pages hold, and who may see them. No browser is needed."""
 
 import re
+from datetime import date, timedelta
 
 import pytest
 
+from hoofwatch.store.events import EVENT_TYPES
 from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import CowDay
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
+from hoofwatch.web import words
 from hoofwatch.web.app import PARTS
+from hoofwatch.web.charts import mobility_chart
 from tests.support.passes import LAME, SEVERE
 from tests.support.service import ADMIN_KEY, headers_for, sqlite_only
 from tests.web.farm import TURNS_LAME
@@ -118,19 +123,43 @@ def test_the_herd_is_searched_sorted_and_filtered(farm, client):
     farm.cow("100", "2222")
     farm.cow("50%")
     farm.cow("7", status="sold")
+    farm.cow("8", status="dry")
     expected = {
-        "": ["100", "9", "10", "50%"],
-        "sort=number&page=99": ["9", "10", "100", "50%"],
-        "sort=seen": ["50%", "10", "9", "100"],
+        "": ["100", "9", "10", "8", "50%"],
+        "sort=number&page=99": ["8", "9", "10", "100", "50%"],
+        "sort=seen": ["8", "50%", "10", "9", "100"],
         "q=10": ["10", "100"],
         "q=%25": ["50%"],
         "q=daisy": ["9"],
         "q=1088420": ["9"],
         "state=stale": ["10"],
+        "state=dry": ["8"],
         "state=gone": ["7"],
         "group=Heifers": ["10"],
     }
     assert {query: ear_tags(client.get(f"/herd?{query}")) for query in expected} == expected
+    assert "1 cow that left the herd" in client.get("/herd?q=07").text
+
+
+@sqlite_only
+def test_numbers_typed_one_by_one_are_not_a_herd_list(farm, client):
+    for number in "12":
+        farm.post(f"/v1/cows/{farm.unnamed_cow()}/name", number=number)
+    assert "Import a list" in client.get("/set-up").text
+    client.post("/v1/cows/import", files={"file": ("herd.csv", b"Number\n1\n2\n3\n4\n")})
+    assert "Import a list" not in client.get("/set-up").text
+
+
+def test_close_trims_share_one_label():
+    today = date(2025, 3, 1)
+    days = [CowDay(day=today - timedelta(100), mobility=1, spread=0)]
+    trims = [today - timedelta(ago) for ago in (90, 12, 10, 9)]
+    labels = [text for _, text in mobility_chart(days, trims, today).marks]
+    assert labels == ["Trim", "3 trims", "", ""]
+
+
+def test_every_type_of_event_has_a_name():
+    assert set(EVENT_TYPES) <= set(words.EVENTS)
 
 
 def test_her_sound_walk_comes_from_before_she_went_lame(farm, client):

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, SQLColumnExpression, case, func, or_, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, case, func, select
 from sqlalchemy.orm import Session
 
+from hoofwatch.cows.listing import search_condition
 from hoofwatch.health.queries import state_at
 from hoofwatch.herd.rules import State
 from hoofwatch.store.cows import IS_PRESENT
@@ -24,28 +25,31 @@ _COWS = select(Cow).outerjoin(CowHealth, CowHealth.cow_id == Cow.id)
 @dataclass
 class Search:
     q: Annotated[str, Field(max_length=200)] = ""
-    state: State | Literal["", "gone"] = ""
+    state: State | Literal["", "dry", "youngstock", "gone"] = ""
     group: Annotated[str, Field(max_length=200)] = ""
     sort: Literal["state", "number", "score", "seen", "group"] = "state"
     page: Annotated[int, Field(ge=1)] = 1
 
     def fetch(self, session: Session, now: datetime, size: int) -> Numbered:
         """Each row is a cow, her health if she has been scored, and her state."""
-        chosen = _COWS.where(*self._conditions(now)).add_columns(CowHealth, state_at(now))
+        chosen = _COWS.where(*self._conditions(session, now)).add_columns(CowHealth, state_at(now))
         return page_of(session, chosen.order_by(*self._order(now)), self.page, size)
 
-    def _conditions(self, now: datetime) -> Iterable[ColumnElement[bool]]:
+    def count_gone(self, session: Session, now: datetime) -> int:
+        """How many cows that have left match the text, which a search of the herd leaves out."""
+        gone = Search(self.q, "gone")
+        return gone.fetch(session, now, 1).total if self.q.strip() and self.state != "gone" else 0
+
+    def _conditions(self, session: Session, now: datetime) -> Iterable[ColumnElement[bool]]:
         yield ~IS_PRESENT & Cow.merged_into.is_(None) if self.state == "gone" else IS_PRESENT
         if self.state in BY_CONCERN:
             yield state_at(now) == self.state
+        elif self.state in ("dry", "youngstock"):
+            yield Cow.status == self.state
         if self.group:
             yield Cow.group == self.group
-        if text := self.q.strip():
-            named = (column.icontains(text, autoescape=True) for column in (Cow.number, Cow.name))
-            # A short number is found somewhere in most tags, so only a long ending matches one.
-            digits = text.replace(" ", "")
-            tagged = [Cow.tag.endswith(digits, autoescape=True)] if len(digits) > 4 else []
-            yield or_(*named, *tagged)
+        if self.q.strip():
+            yield search_condition(session, self.q)
 
     def _order(self, now: datetime) -> list[SQLColumnExpression[Any]]:
         worst_first = CowHealth.lameness_probability.desc().nulls_last()

@@ -9,6 +9,7 @@ from hoofwatch.api.gate import PREFIX
 from hoofwatch.api.problems import EXPECTED, ProblemDocument, problem_for
 from hoofwatch.runtime.service import Service
 from hoofwatch.web.pages import (
+    cameras,
     changes,
     cow,
     herd,
@@ -23,7 +24,7 @@ from hoofwatch.web.pages import (
 )
 from hoofwatch.web.rendering import make_templates, render
 
-PARTS = (today, cow, passes, herd, trend, review, changes, scoring, reports, set_up)
+PARTS = (today, cow, passes, herd, trend, review, changes, scoring, reports, set_up, cameras)
 
 
 class _Files(StaticFiles):

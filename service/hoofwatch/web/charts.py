@@ -12,6 +12,7 @@ from hoofwatch.store.tables.health import CowDay
 from hoofwatch.web.words import short_date
 
 MOST_DATES = 5
+LABEL_WIDTH = 25  # as a percentage of a phone's chart
 
 Label = tuple[float, str]
 
@@ -23,7 +24,7 @@ class Chart:
     line: str  # these three are SVG paths in a 100 by 100 box
     dots: str
     band: str = ""
-    marks: Sequence[float] = ()
+    marks: Sequence[Label] = ()
     lame_zone: float = 0  # its height, from the top
 
 
@@ -68,9 +69,23 @@ def mobility_chart(days: Sequence[CowDay], trims: Iterable[date], today: date) -
         line="".join(axes.path((day.day, day.mobility) for day in run) for run in runs),
         dots=axes.dots((run[-1].day, run[-1].mobility) for run in runs),
         band="".join(axes.path(_around(run)) + "Z" for run in runs),
-        marks=sorted({axes.x(day) for day in trims if axes.first <= day <= axes.last}),
+        marks=_trim_marks(sorted({axes.x(day) for day in trims if axes.first <= day <= axes.last})),
         lame_zone=axes.y(LAME_FROM - 0.5),
     )
+
+
+def _trim_marks(places: Sequence[float]) -> list[Label]:
+    """Trims too close together for a label each share the first one's."""
+    groups: list[list[float]] = []
+    for x in places:
+        if not groups or x - groups[-1][0] >= LABEL_WIDTH:
+            groups.append([])
+        groups[-1].append(x)
+    return [
+        (x, "" if x != group[0] else f"{len(group)} trims" if group[1:] else "Trim")
+        for group in groups
+        for x in group
+    ]
 
 
 def _around(run: Sequence[CowDay]) -> list[tuple[date, float]]:

@@ -1,6 +1,6 @@
 """Turns templates into pages. Every value is escaped, and a page may load only our own files."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from hoofwatch.store.keys import SCOPES, allows
 from hoofwatch.store.media import media_url
 from hoofwatch.web import words
 
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'self'"
 
 
 def make_templates(service: Service, *, simulated: bool) -> Environment:
@@ -39,15 +39,9 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
     def day_of(at: date | datetime) -> date:
         return farm_day(at, settings.timezone) if isinstance(at, datetime) else at
 
-    def past_noons() -> list[datetime]:
-        """For a trim that is written down late."""
-        noon = datetime.combine(today(), time(12), settings.timezone)
-        return [noon - timedelta(days=days) for days in range(1, 8)]
-
     templates.globals.update(
         words=words,
         today=today,
-        past_noons=past_noons,
         simulated=simulated,
         has_picture=lambda camera_id: Preview(service.media, camera_id).path().is_file(),
     )
@@ -75,6 +69,8 @@ def render(request: Request, template: str, /, *, status: int = 200, **values: A
     key = caller(request)
     may = {scope: bool(key and allows(key, scope)) for scope in SCOPES}
     templates: Environment = request.app.state.templates
-    values |= {"farm": service_of(request).settings.farm_name}
+    service = service_of(request)
+    farm, zone = service.settings.farm_name, service.settings.timezone.key
+    values = {"farm": farm, "zone": zone, "now": service.clock()} | values
     page = templates.get_template(template).render(values, request=request, key=key, may=may)
     return HTMLResponse(page, status, {"Content-Security-Policy": POLICY})

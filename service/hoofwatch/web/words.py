@@ -72,6 +72,24 @@ DOUBTS: dict[Doubt, str] = {
     "seen_twice": "She looks like another cow that was in the picture.",
 }
 
+EVENTS = {
+    "lameness.detected": "A cow is lame",
+    "lameness.worsened": "A lame cow is worse",
+    "lameness.recovered": "A cow has recovered",
+    "lameness.retracted": "An alert was withdrawn",
+    "alert.moved": "A lame cow has a new number",
+    "cow.identified": "A cow was named",
+    "cow.merged": "Two records were merged",
+    "camera.offline": "A camera is offline",
+    "camera.online": "A camera is back",
+    "system.problem": "Hoofwatch needs attention",
+    "system.resolved": "A problem is over",
+    "pass.recorded": "Every walk",
+    "system.heartbeat": "A regular sign of life",
+    "herd.digest": "The morning digest",
+    "webhook.test": "A test",
+}
+
 SCOPES = {
     "read": "Look only",
     "treat": "Look, and record trims and scores",

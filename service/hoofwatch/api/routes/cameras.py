@@ -19,6 +19,7 @@ from hoofwatch.pipeline.status import CameraHealth
 from hoofwatch.pipeline.view_check import Check, Verdict, overall
 from hoofwatch.store import cameras as stored
 from hoofwatch.store.tables.sources import Camera
+from hoofwatch.store.tags import remove_reader_of
 
 router = APIRouter(tags=["cameras"])
 
@@ -136,10 +137,11 @@ def change_camera(service: ServiceDep, camera_id: str, body: CameraChange) -> Ca
 
 @router.delete("/cameras/{camera_id}", status_code=204, dependencies=[ADMIN])
 def remove_camera(service: ServiceDep, camera_id: str) -> None:
-    """Stops the camera and forgets its address. Its passes are kept."""
+    """Stops the camera and forgets its address and its tag reader. Its passes are kept."""
     with service.database.write() as session:
         camera = _camera(session, camera_id)
         stored.remove_camera(session, camera, service.clock())
+        remove_reader_of(session, camera.id, service.clock())
     Preview(service.media, camera.id).remove()
 
 

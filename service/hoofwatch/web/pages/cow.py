@@ -13,7 +13,8 @@ from hoofwatch.health.walks import against_baseline, clips_to_compare, latest_pa
 from hoofwatch.herd.animals import Status
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.cows import surviving
-from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.listing import CowFilter, Paging, Period
+from hoofwatch.store.passes import IS_SCORED, page_of_passes
 from hoofwatch.store.rows import find
 from hoofwatch.store.tables.health import CowHealth
 from hoofwatch.store.tables.passes import Pass
@@ -22,6 +23,7 @@ from hoofwatch.web.rendering import render
 
 CHARTED = timedelta(weeks=16)
 PASSES_SHOWN = 8
+WALKS_ON_A_PAGE = 48
 
 router = APIRouter()
 
@@ -57,3 +59,12 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
             filmed=filmed,
             sound=sound,
         )
+
+
+@router.get("/cows/{cow_id}/walks")
+def walks_page(request: Request, service: ServiceDep, cow_id: str, cursor: str = "") -> Response:
+    with service.database.read() as session:
+        cow = found(surviving(session, cow_id), "cow")
+        paging, hers = Paging(cursor, WALKS_ON_A_PAGE), CowFilter(cow.id)
+        passes, older = page_of_passes(session, paging, Period(), hers, None, None, None, None)
+        return render(request, "walks.html", cow=cow, passes=passes, older=older)

@@ -25,6 +25,7 @@ def herd_page(
             "herd.html",
             search=search,
             page=search.fetch(session, now, PAGE_SIZE),
+            gone=search.count_gone(session, now),
             unseen=count_unseen(session, now),
             groups=group_names(session),
         )

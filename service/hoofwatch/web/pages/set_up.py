@@ -1,4 +1,7 @@
-"""Cameras, uploads, alerts and keys."""
+"""The farm, uploads, alerts and keys."""
+
+from datetime import datetime
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
@@ -6,14 +9,12 @@ from hoofwatch.api.auth import ADMIN
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.paging import MAX_LIMIT
 from hoofwatch.api.problems import found
-from hoofwatch.calibration.holds import MESSAGES
-from hoofwatch.calibration.queries import active_calibration, open_holds, page_of_calibrations
 from hoofwatch.delivery import webhooks
+from hoofwatch.delivery.outbox import next_attempt_at
+from hoofwatch.delivery.outcome import Outcome
 from hoofwatch.health.walks import latest_passes
 from hoofwatch.intake.uploads import page_of_recordings
-from hoofwatch.pipeline.status import CameraStatus
-from hoofwatch.pipeline.view_check import check_view, overall
-from hoofwatch.store.cameras import all_cameras, find_camera
+from hoofwatch.runtime.farm import fixed_by_settings, zone_names
 from hoofwatch.store.events import EVENT_TYPES
 from hoofwatch.store.keys import SETTINGS_KEY_ID, all_keys
 from hoofwatch.store.listing import Paging, Period
@@ -21,6 +22,7 @@ from hoofwatch.store.rows import find
 from hoofwatch.store.tables.events import Webhook
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.upkeep.first_steps import first_steps
+from hoofwatch.web import words
 from hoofwatch.web.rendering import render
 
 PASSES_SHOWN = 8
@@ -30,34 +32,11 @@ DELIVERIES_SHOWN = 30
 router = APIRouter(prefix="/set-up")
 
 
-@router.get("")
-def cameras_page(request: Request, service: ServiceDep) -> Response:
+@router.get("/farm")
+def farm_page(request: Request, service: ServiceDep) -> Response:
+    fixed, zones = fixed_by_settings(service.settings), zone_names()
     with service.database.read() as session:
-        cameras = all_cameras(session)
-        return render(request, "cameras.html", cameras=cameras, steps=first_steps(session))
-
-
-@router.get("/cameras/{camera_id}")
-def camera_page(request: Request, service: ServiceDep, camera_id: str) -> Response:
-    with service.database.read() as session:
-        camera = found(find_camera(session, camera_id), "camera")
-        checks = check_view(CameraStatus.model_validate(camera.status))
-        active = active_calibration(session, camera.id)
-        newest, _ = page_of_calibrations(session, Paging(limit=1), camera.id)
-        return render(
-            request,
-            "camera.html",
-            camera=camera,
-            view={"verdict": overall(checks), "checks": checks},
-            passes=latest_passes(session, PASSES_SHOWN, Pass.camera_id == camera.id),
-            holds=[
-                (hold, MESSAGES[cause].format(name=camera.name))
-                for cause, hold in open_holds(session, camera.id).items()
-                if cause in MESSAGES
-            ],
-            active=active if active and active.parameters else None,
-            proposed=next((one for one in newest if not one.activated_at), None),
-        )
+        return render(request, "farm.html", fixed=fixed, zones=zones, steps=first_steps(session))
 
 
 @router.get("/upload")
@@ -84,8 +63,24 @@ def webhook_page(request: Request, service: ServiceDep, webhook_id: str) -> Resp
         webhook = found(find(session, Webhook, webhook_id), "webhook")
         newest = Paging(limit=DELIVERIES_SHOWN)
         log, _ = webhooks.page_of_deliveries(session, webhook, newest, Period())
+        lines = [_log_line(sent, service.clock()) for sent in log]
         types = [type for type in EVENT_TYPES if type != "webhook.test"]
-        return render(request, "webhook.html", webhook=webhook, deliveries=log, types=types)
+        return render(request, "webhook.html", webhook=webhook, deliveries=lines, types=types)
+
+
+def _log_line(sent: webhooks.Sent, now: datetime) -> dict[str, Any]:
+    """A delivery that will be tried again is shown as failed until one of its tries works."""
+    delivery, event, webhook = sent
+    last = delivery.attempts[-1] if delivery.attempts else {}
+    return {
+        "id": delivery.id,
+        "what": words.EVENTS[event.type],
+        "state": "failed" if last.get("error") else delivery.state,
+        "tries": len(delivery.attempts),
+        "tried_at": last and datetime.fromisoformat(last["at"]),
+        "outcome": Outcome(error=last.get("error")).in_words,
+        "next_at": next_attempt_at(delivery, webhook, now),
+    }
 
 
 @router.get("/keys", dependencies=[ADMIN])

@@ -1,19 +1,24 @@
-// Dialogs, and the parts of a page that keep themselves fresh.
+// Dialogs, and buttons that act within the page.
 
-const REFRESH_MS = 2000;
-const LIVE_MS = 150;
-const STALE_MS = 60_000;
+import { settle } from "./messages.js";
 
 const actions = {
   clip: (link) => (open("clip", link).querySelector("video").src = link.dataset.clip),
   trim: (button) => {
+    const { trim, title } = button.dataset;
     const form = open("trim", button).querySelector("form");
     form.reset();
-    form.querySelector(".fault")?.remove();
-    form.dataset.api = button.dataset.trim;
+    form.ariaBusy = "false";
+    for (const fault of form.querySelectorAll(".fault")) fault.remove();
+    Object.assign(form.dataset, { api: trim, about: `Trim of ${title}`, done: `Trim recorded: ${title}.` });
   },
   close: (button) => button.closest("dialog").close(),
   print: () => print(),
+  // The newer clipboard API needs HTTPS, which a farm's own network seldom has.
+  copy: (button) => {
+    getSelection().selectAllChildren(document.getElementById(button.dataset.copy));
+    if (document.execCommand("copy")) button.textContent = "Copied";
+  },
   together: () => {
     for (const video of document.querySelectorAll("main figure video")) {
       video.currentTime = 0;
@@ -26,6 +31,7 @@ function open(id, opener) {
   const dialog = document.getElementById(id);
   dialog.querySelector("h2 span").textContent = opener.dataset.title;
   dialog.showModal();
+  settle();
   return dialog;
 }
 
@@ -40,34 +46,3 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("close", ({ target }) => target.querySelector("video")?.pause(), true);
 document.addEventListener("change", ({ target }) => target.matches("[data-filter] select") && target.form.requestSubmit());
-
-// A phone that comes out of a pocket must not show the list as it was when it went in.
-document.addEventListener("visibilitychange", () => {
-  const stale = Date.now() - performance.timeOrigin > STALE_MS && document.querySelector("[data-perishable]");
-  if (stale && !document.hidden && !document.querySelector("dialog[open]")) location.reload();
-});
-
-async function repeat(wanted, everyMs, step) {
-  while (wanted()) {
-    await new Promise((resolve) => setTimeout(resolve, everyMs));
-    if (!document.hidden) await step().catch(() => {}); // out of range for now: try again
-  }
-}
-
-// An element with an id and data-refresh is replaced by its like from a new copy of the page.
-repeat(() => document.querySelector("[data-refresh]"), REFRESH_MS, async () => {
-  const fresh = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
-  for (const old of document.querySelectorAll("[data-refresh]")) {
-    const part = fresh.getElementById(old.id);
-    if (part && !part.isEqualNode(old) && !old.querySelector("[aria-busy=true]")) old.replaceWith(part);
-  }
-});
-
-let frame = 0;
-repeat(() => document.querySelector("[data-live], [data-refresh]"), LIVE_MS, async () => {
-  for (const image of document.querySelectorAll("[data-live]")) {
-    if (image.getBoundingClientRect().top > innerHeight) continue;
-    image.src = `${image.dataset.live}?frame=${frame++}`;
-    await image.decode();
-  }
-});
