@@ -108,7 +108,7 @@ def test_today_ranks_new_cases_first_and_keeps_an_unknown_severe_cow(farm, clien
     today = client.get("/")
     assert ear_tags(today) == ["new and severe", "new", "chronic"]
     assert f'href="/passes/{walk}">Who is she?' in today.text
-    assert "3 of 4 scored" in today.text
+    assert "too few cows scored to say" in today.text
 
 
 @sqlite_only

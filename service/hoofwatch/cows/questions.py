@@ -1,16 +1,14 @@
 """Questions of who is who, for a person to settle, each with its likeliest answers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Row, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from hoofwatch.health.walks import latest_pass
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, surviving
 from hoofwatch.store.listing import Numbered, page_of
-from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
@@ -42,17 +40,6 @@ def unsure_passes(session: Session, now: datetime, page: int) -> Numbered:
         .order_by(Pass.observed_at.desc(), Pass.id.desc())
     )
     return page_of(session, query, page, QUESTIONS_SHOWN)
-
-
-def latest_corrections(session: Session, count: int) -> Sequence[Row[Correction, Cow, Cow]]:
-    """Each with the cow that it took from and the cow that it gave to."""
-    was, became = aliased(Cow), aliased(Cow)
-    query = (
-        select(Correction, was, became)
-        .outerjoin(was, was.id == Correction.from_cow_id)
-        .outerjoin(became, became.id == Correction.to_cow_id)
-    )
-    return session.execute(query.order_by(Correction.id.desc()).limit(count)).all()
 
 
 def likely_matches(session: Session, pass_: Pass) -> list[Match]:

@@ -17,7 +17,16 @@ from hoofwatch.store.listing import Numbered, count_of, page_of
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.health import CowHealth
 
-BY_CONCERN = ("new_case", "chronic", "recovering", "watch", "sound", "stale", "unknown")
+BY_CONCERN = (
+    "new_case",
+    "chronic",
+    "recovering",
+    "watch",
+    "sound",
+    "stale",
+    "not_in_milk",
+    "unknown",
+)
 
 _COWS = select(Cow).outerjoin(CowHealth, CowHealth.cow_id == Cow.id)
 

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from hoofwatch.cows.matching import Doubt
+from hoofwatch.gait.vocabulary import BASES as BASES
 from hoofwatch.gait.vocabulary import REASONS
 from hoofwatch.herd.rules import State
 from hoofwatch.herd.treatments import Finding, Foot
@@ -22,6 +23,7 @@ STATES: dict[State, Badge] = {
     "watch": Badge("Watch", "warn"),
     "sound": Badge("Sound", "good"),
     "stale": Badge("Not seen lately"),
+    "not_in_milk": Badge("Not in milk"),
     "unknown": Badge("Never scored"),
 }
 
