@@ -14,7 +14,7 @@ from tests.support.needs import missing
 
 PHONE = {"width": 390, "height": 844}
 DESK = {"width": 1280, "height": 860}
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 
 

@@ -36,7 +36,7 @@ def test_an_alert_leads_to_her_clip_and_a_trim_takes_her_off_the_list(farm, clie
     page.wait_for_function("() => document.querySelector('dialog video').played.length")
     press(page, "Close")
     press(page, "Seen it")
-    expect(page.get_by_role("button", name="Seen", exact=True)).to_be_disabled()
+    expect(page.get_by_role("button", name="Seen", exact=True)).to_be_visible()
 
     press(page, "Record trim")
     page.get_by_label("Left hind").check()

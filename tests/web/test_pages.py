@@ -172,10 +172,10 @@ def test_her_sound_walk_comes_from_before_she_went_lame(farm, client):
 @sqlite_only
 def test_the_vet_is_shown_the_same_page_whatever_our_score(farm, client, service):
     walk = farm.walk("4711", LAME)
-    page = client.get("/review/scoring").text
+    page = client.get("/review/scoring").text.partition("<main")[2]
     with service.database.write() as session:
         pass_ = session.get_one(Pass, walk)
         pass_.mobility_score, pass_.lameness_probability = 0, 0.01
         session.get_one(Cow, pass_.cow_id).number = "another"
     assert walk in page
-    assert client.get("/review/scoring").text == page
+    assert client.get("/review/scoring").text.partition("<main")[2] == page

@@ -53,6 +53,7 @@ def make_templates(service: Service, *, simulated: bool) -> Environment:
         day=lambda at: words.near_date(day_of(at), today()),
         ago=lambda at: words.days_ago(day_of(at), today()),
         clock=lambda at: f"{at.astimezone(settings.timezone):%H:%M}",
+        to_the_minute=lambda at: f"{at.astimezone(settings.timezone):%Y-%m-%dT%H:%M}",
         redact=redact,
         shown_url=shown_url,
         read_time=datetime.fromisoformat,

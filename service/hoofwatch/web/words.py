@@ -92,6 +92,13 @@ EVENTS = {
     "webhook.test": "A test",
 }
 
+TIME_SOURCES = {
+    "name": ", by the file's name",
+    "metadata": ", as the file itself says",
+    "modified": ", by when the file was last saved",
+    "adjoining_file": ", following on from the file before",
+}
+
 SCOPES = {
     "read": "Look only",
     "treat": "Look, and record trims and scores",

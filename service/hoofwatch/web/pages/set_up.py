@@ -13,8 +13,9 @@ from hoofwatch.delivery import webhooks
 from hoofwatch.delivery.outbox import next_attempt_at
 from hoofwatch.delivery.outcome import Outcome
 from hoofwatch.health.walks import latest_passes
-from hoofwatch.intake.uploads import page_of_recordings
+from hoofwatch.intake.uploads import caveat_of, page_of_recordings
 from hoofwatch.runtime.farm import fixed_by_settings, zone_names
+from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.events import EVENT_TYPES
 from hoofwatch.store.keys import SETTINGS_KEY_ID, all_keys
 from hoofwatch.store.listing import Paging, Period
@@ -41,13 +42,18 @@ def farm_page(request: Request, service: ServiceDep) -> Response:
 
 @router.get("/upload")
 def upload_page(request: Request, service: ServiceDep) -> Response:
+    now = service.clock()
     with service.database.read() as session:
         newest, _ = page_of_recordings(session, Paging(limit=UPLOADS_SHOWN), Period(), None)
         uploads = [
-            (one, latest_passes(session, PASSES_SHOWN, Pass.recording_id == one.id))
+            (
+                one,
+                caveat_of(one, now),
+                latest_passes(session, PASSES_SHOWN, Pass.recording_id == one.id),
+            )
             for one in newest
         ]
-        return render(request, "upload.html", uploads=uploads)
+        return render(request, "upload.html", uploads=uploads, cameras=all_cameras(session))
 
 
 @router.get("/alerts", dependencies=[ADMIN])
