@@ -40,6 +40,7 @@ def saved(book):
         'number,name\n007,Bärbel\n12,"Tess, the 2nd"',
         "\ufeffNAME;Cow No.\r\nBärbel;007\r\n;\r\nTess, the 2nd;12\r\n",
         "Herd list, 3 March\n\nnumber\tname\t\n 007 \tBärbel\t\nnumber\tname\n12\tTess, the 2nd\n",
+        '\uff2eumber,name\n007,Bärbel\n12,"Tess, the 2nd"\nTotal,2',
         'sep=,\rnumber, name\r"=""007""", Bärbel,,\r12, "Tess, the 2nd"\r',
     ],
 )
@@ -138,3 +139,9 @@ def test_a_placeholder_is_no_date(text):
 @given(st.text("=+-@; a", min_size=1, max_size=8).map(str.strip))
 def test_text_that_was_guarded_for_export_reads_back_as_it_was(name):
     assert cells_of(f'number,name\n1,"{as_text(name)}"'.encode())[0]["name"] == name
+
+
+def test_a_row_of_values_is_never_taken_for_the_header():
+    with pytest.raises(tables.MissingColumnError) as raised:
+        cells_of(b"Hill Farm\nKoe;Soort;Naam\n7;Number;Name\n8;;Name")
+    assert raised.value.top[0].texts == ["Koe", "Soort", "Naam"]

@@ -37,7 +37,7 @@ _RANGE = re.compile(r"(\d)\s*(?:[-\u2013]|to)\s*(\d+)")
 _RANGES: dict[tuple[str, ...], Scale] = {("0", "3"): "mobility", ("1", "5"): "sprecher"}
 # A score may be graded, as 2a or 2b, or be followed by the lame foot.
 _SCORE = re.compile(
-    r"(?:score\W*)?(\d)(?:[.,]0+)?[ab+]?([ ,(/-]+([lr][fhrb]|[fhb][lr])\b|[lr][fh])*\)?"
+    r"(?:score\W*)?(\d)(?:[.,]0+)?(?:e\+?0+)?[ab+]?([ ,(/-]+([lr][fhrb]|[fhb][lr])\b|[lr][fh])*\)?"
 )
 _NOT_SCORED = {"x", "ns", "notseen", "notscored", "missed", "missing", "absent", "dry", "sold"}
 
@@ -121,4 +121,10 @@ def _read_row(
     day = parse_date(row["date"], order) or scored_on
     if day is None:
         raise ValueError("no date; add a date column, or give the day of scoring")
-    return SheetScore(row.line, parse_cow_number(row["number"]), day, score, row["scorer"] or None)
+    return SheetScore(
+        row.line,
+        parse_cow_number(row["number"]),
+        day,
+        score,
+        " ".join(row["scorer"].split()) or None,
+    )

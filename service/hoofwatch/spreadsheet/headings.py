@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 Columns = Mapping[str, Sequence[str]]  # a field's name, and its usual headings, best first
 Chosen = Mapping[str, str | None]  # a heading, and its field or None to ignore it
@@ -14,7 +15,7 @@ _LONGEST_HEADING = 200
 
 @lru_cache(maxsize=4096)
 def _plain(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, normalize("NFKC", text).casefold()))
 
 
 def plain(text: str) -> str:
@@ -42,7 +43,8 @@ class Headings:
         for place, heading in enumerate(header):
             ranks = self._ranks.get(plain(heading))
             if ranks is None:
-                ranks = self._ranks.get(plain(_HINT.sub("", heading[:_LONGEST_HEADING])), {})
+                unhinted = _HINT.sub("", normalize("NFKC", heading[:_LONGEST_HEADING]))
+                ranks = self._ranks.get(plain(unhinted), {})
             for field, rank in ranks.items():
                 found[field].append((rank, place))
         return {

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from hoofwatch.errors import InputError
 from hoofwatch.spreadsheet.files import MAX_TITLE_ROWS, Line, read_sheets
@@ -12,6 +13,7 @@ from hoofwatch.spreadsheet.headings import Columns, Headings, plain
 MAX_ROWS = 200_000
 
 _BLANKS = {"", "na", "nan", "null", "none", "nil", "unknown"}
+_TOTALS = {"total", "totals", "grandtotal", "subtotal", "sum", "average", "mean"}
 _DIGIT = re.compile(r"\d")
 
 
@@ -65,14 +67,15 @@ class MissingColumnError(InputError):
 
 
 def read_table(data: bytes, name: str, columns: Columns, required: Collection[str]) -> Table:
-    """Read every row below a header that has each `required` field.
+    """Read every row below a header that has each `required` field, but for totals.
 
     Headings match whatever their case, spacing and punctuation. `name` is the file's, for errors.
     """
     found = find_rows(data, name, Headings(columns), required)
     for header in found.headers:
         header.places = {field: places[:1] for field, places in header.candidates.items()}
-    return checked(Table([row for row in found.rows if row.header.headings], found.headers), name)
+    rows = [row for row in found.rows if row.header.headings and plain(row.at(0)) not in _TOTALS]
+    return checked(Table(rows, found.headers), name)
 
 
 def find_rows(data: bytes, name: str, headings: Headings, required: Collection[str]) -> Table:
@@ -87,7 +90,10 @@ def find_rows(data: bytes, name: str, headings: Headings, required: Collection[s
     if headers:
         return Table(rows, list(headers.values()))
     known = [headings.candidates(row.texts) for row in rows]
-    likeness = [(len(has), sum(map(bool, row.texts))) for has, row in zip(known, rows, strict=True)]
+    likeness = [
+        (not _holds_values(row.texts), sum(map(bool, row.texts)), len(has))
+        for has, row in zip(known, rows, strict=True)
+    ]
     best = likeness.index(max(likeness)) if rows else 0
     missing = [headings.columns[one][0] for one in required if not rows or one not in known[best]]
     more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
@@ -112,7 +118,9 @@ def _rows_of(
             continue
         named = [cell or f"Column {place}" for place, cell in enumerate(cells, start=1)]
         found = headings.candidates(named)
-        has_all = bool(found) and all(field in found for field in required)
+        has_all = (
+            bool(found) and not _holds_values(cells) and all(field in found for field in required)
+        )
         key = tuple(map(plain, cells))
         several = len({places[0] for places in found.values()}) > 1
         if has_all and (several or key in headers or not header.headings):
@@ -120,6 +128,11 @@ def _rows_of(
             key_place = next(iter(found.values()))[0]
         else:
             yield row
+
+
+def _holds_values(cells: Sequence[str]) -> bool:
+    """Cells such as No, Cow and Sold are also headings, but a header starts with no number."""
+    return any(cell[0].isdecimal() for cell in [cell for cell in cells if cell][:1])
 
 
 def checked(table: Table, name: str) -> Table:
@@ -145,7 +158,7 @@ def is_blank(text: str) -> bool:
 
 def parse_number(text: str) -> float:
     """A finite number with a decimal point or a decimal comma. Raises ValueError otherwise."""
-    number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    number = float(normalize("NFKC", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     if not math.isfinite(number):
         raise ValueError(f"{text!r} is not a finite number")
     return number

@@ -6,9 +6,13 @@ const report = document.getElementById("report");
 const choices = { columns: new Map(), statuses: new Map() };
 let changed = null; // the kind and word of the last choice, to return to after the new check
 
-const check = () => form.requestSubmit(document.getElementById("check"));
+function check() {
+  report.inert = true; // until it is about the new choice
+  form.requestSubmit(document.getElementById("check"));
+}
 
 form.addEventListener("reply", ({ detail: reply }) => {
+  report.inert = false;
   fill("columns", reply.headings.map(({ heading, field }) => [heading, field]));
   fill("statuses", reply.status_words.map(({ word, meaning }) => [word, meaning]));
   for (const list of report.querySelectorAll("[data-numbers]")) {
