@@ -41,9 +41,9 @@ def dashboard(service):
 
 
 @contextmanager
-def watched_page(browser, url):
+def watched_page(browser, url, **options):
     """Fails on any console error, and on any request for another host, which it also stops."""
-    with browser.new_context(base_url=url, viewport=PHONE) as context:
+    with browser.new_context(base_url=url, viewport=PHONE, **options) as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.faults = faults = []

@@ -1,6 +1,8 @@
-"""From an empty install to a scored walk, through `hoofwatch serve` and the real pipeline."""
+"""From an empty install to a delivered alert, through `hoofwatch serve` and the real pipeline."""
 
 import re
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
@@ -11,31 +13,37 @@ from tests.support.browser import follow, heading, layout_faults, log_in, press,
 from tests.support.served import Served
 
 WITH_COMPILING_MS = 400_000
+ZONE = "Pacific/Auckland"
 
 
-def test_first_run_to_first_scored_pass(tmp_path, browser):
-    data_dir, clip = tmp_path / "data", tmp_path / "daisy.mp4"
-    record(SCENE, in_file(SHIPPED_MODELS, [Turn(214, 0)]), clip)
-    with Served(data_dir, min_free_gb=0) as served, watched_page(browser, served.url) as page:
+def test_first_run_to_a_delivered_alert(tmp_path, browser, receiver):
+    clip = tmp_path / "daisy.mp4"
+    record(SCENE, in_file(SHIPPED_MODELS, [Turn(214, 3)]), clip)
+    filmed_at = datetime.now(ZoneInfo(ZONE)) - timedelta(hours=2)
+    with (
+        Served(tmp_path / "data", min_free_gb=0) as served,
+        watched_page(browser, served.url, timezone_id=ZONE) as page,
+    ):
         page.goto("/")
         log_in(page, served.key)
         expect(heading(page, "Welcome to Hoofwatch")).to_be_visible()
         assert layout_faults(page) == []
 
-        follow(page, "Add a camera")
-        (data_dir / "incoming").mkdir(exist_ok=True)
-        page.get_by_label("Name").fill("Parlour exit")
-        page.get_by_label("Address").fill(str(data_dir / "incoming"))
+        follow(page, "Name the farm")
+        page.get_by_label("Farm name").fill("Hill Top")
+        press(page, "Save")
+        follow(page, "Set up alerts")
+        assert served.client.get("/v1/farm").json() == {"name": "Hill Top", "timezone": ZONE}
+        page.get_by_label("Address").fill(receiver.url.replace("http", "json"))  # by Apprise
+        page.get_by_label("own network").check()
+        press(page, "Add")
+        follow(page, "Done")
+
+        follow(page, "Cameras")
+        page.locator("#add").get_by_label("Name").fill("Parlour exit")
+        page.get_by_label("Address").fill(page.locator("#add code").inner_text())
         press(page, "Add camera")
-        press(page, "Draw the lane")
-        box = page.locator(".lane").bounding_box()
-        corners = [[0.1, 0.2], [0.9, 0.2], [0.9, 0.9], [0.1, 0.9]]
-        for x, y in corners:
-            page.locator(".lane").click(position={"x": x * box["width"], "y": y * box["height"]})
-        press(page, "Save lane")
-        expect(page.get_by_text("Lane saved")).to_be_visible()
-        (camera,) = served.client.get("/v1/cameras").json()["items"]
-        assert [[round(x, 1), round(y, 1)] for x, y in camera["lane"]] == corners
+        expect(page.get_by_text("Online")).to_be_visible()
 
         follow(page, "Set-up")
         follow(page, "Upload a clip")
@@ -44,6 +52,28 @@ def test_first_run_to_first_scored_pass(tmp_path, browser):
         press(page, "Upload and score")
         expect(page.get_by_role("progressbar", name="Scoring")).to_be_visible()
         expect(page.get_by_text("Done", exact=True)).to_be_visible(timeout=WITH_COMPILING_MS)
-        expect(page.get_by_text(re.compile("Score [01]"))).to_be_visible()
+        expect(page.get_by_text("Score 3")).to_be_visible()
         follow(page, "Watch the walk: Cow 214")
         page.wait_for_function("() => document.querySelector('dialog video').played.length")
+        press(page, "Close")
+
+        page.get_by_text("Change or remove").click()
+        form = page.locator("form[data-api^=PATCH]")
+        form.get_by_label("Filmed by").select_option(label="Parlour exit")
+        form.get_by_label("When it starts").fill(f"{filmed_at:%Y-%m-%dT%H:%M}")
+        press(form, "Save")
+        expect(page.get_by_text(f"{filmed_at:%H:%M}").first).to_be_visible()
+
+        follow(page, "Cameras")
+        expect(page.get_by_role("link", name="Import a list")).to_be_visible()
+        follow(page, "Parlour exit")
+        expect(page.locator("#file")).to_contain_text(re.compile(r"daisy.mp4.*1 walk"))
+        expect(page.get_by_text("the cable")).to_be_hidden()
+        follow(page, "Today")
+        expect(heading(page, "1 cow to look at")).to_be_visible()
+        follow(page, "Set-up")
+        follow(page, "Alerts")
+        follow(page, "json://…")
+        sent = page.locator("#log li").filter(has_text="A cow is lame")
+        expect(sent).to_contain_text("Delivered")
+        assert "Cow 214 is lame" in [got.event["title"] for got in receiver.accepted()]

@@ -114,11 +114,11 @@ def test_a_double_tap_gives_one_answer(farm, client, page):
     double_tap(page, button(page, "Make key"))
     press(page, "Copy")
     assert count("keys") == 2
-    follow(page, "Farm")
+    follow(page, "Cameras")
     press(page, "Log out")
     page.get_by_label("Your key").press("ControlOrMeta+v")
     press(page, "Log in")
-    page.goto("/set-up/farm")
+    page.goto("/set-up")
     expect(heading(page, "Logged in as Trimmer")).to_be_visible()
     forgive_failed_requests(page)
 
