@@ -59,7 +59,15 @@ def test_legs_that_the_tracker_only_guessed_cannot_make_a_cow_lame():
     weights = [SCORER.score(sure_of_legs(hobbled, sure)).evidence_weight for sure in (1, 0.4, 0.1)]
     assert weights == sorted(set(weights), reverse=True)
     guessed = SCORER.score(sure_of_legs(hobbled, 0.1))
-    assert guessed.probabilities == pytest.approx(SCORER.score(without_legs(MILD)).probabilities)
+    assert guessed.basis == "posture" and verdict(guessed.probabilities)[1] < 0.5
+
+
+def test_a_foreshortened_cow_whose_legs_cannot_be_followed_is_seen_from_behind():
+    short = replace(MILD, keypoints=MILD.keypoints * (0.72, 1), outline_fit=0.93)
+    assert [SCORER.score(sure_of_legs(short, sure)).reason for sure in (1, 0.1)] == [
+        None,
+        "not_side_on",
+    ]
 
 
 @pytest.mark.parametrize("frames", [slice(None), slice(40, 110)])

@@ -27,18 +27,19 @@ WALKING = 0.25  # the least `legs.activity` of a frame whose posture counts
 # Her body's width hides some of the foreshortening: a cow 45 degrees off square shows about 1.2.
 # One who is shorter than `OBLIQUE` is seen either from behind or in a squeezed picture. Only in a
 # squeezed picture does her outline still fit well and her legs swing regularly.
-SQUARE, OBLIQUE = 1.15, 1.4
-FORESHORTENINGS = (0.45, 3.2)  # outside these she is not a cow seen from the side at all
+FLATTENED, SQUARE, OBLIQUE, SQUEEZED = 0.45, 1.15, 1.4, 3.2
+OBLIQUE_WITHOUT_LEGS = 1.25  # legs that cannot be followed are one more sign of a view from behind
 MIN_FITS = (0.8, 0.89)  # of her outline, when she is square and when she is oblique
 SQUEEZED_REGULARITY = 0.85
 
 # Trust rises from 0 to 1 between each pair of values.
 TRUSTED_REGULARITY = (0.5, 0.9)  # badly followed legs look short-striding and uneven
+TRUSTED_STRIDES = (0.75, 1.35)  # so that the score does not jump when one more step is seen
 TRUSTED_CONFIDENCE = (0.2, 0.7)
 # Heights of her nose below her withers. Walking cows, lame or not, stay above the first in 99% of
 # frames. One whose nose is lower is sniffing or eating, which also bends her back and slows her.
 HEAD_DOWN = (0.6, 0.7)
-TRUST_WITH_HEAD_DOWN = 0.3  # in her back and her legs
+TRUST_WITH_HEAD_DOWN = 0.5  # in her back and legs: lowering it adds about one deviation of arch
 
 
 @dataclass(frozen=True)
@@ -104,16 +105,17 @@ def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
     poses, foreshortening = upright(walk)
     with_legs = legs_seen(poses)
     stepping = poses.during(with_legs)
-    height = (
-        float(np.median(stepping.keypoints[:, HOOVES, 1].mean(1))) if with_legs.any() else HEIGHT
-    )
+    heights = poses.keypoints[:, HOOVES, 1].mean(axis=1)
+    height = float(np.nanmedian(heights)) if np.isfinite(heights).any() else HEIGHT
     strides, traits = _from_legs(stepping)
-    trust = _trust(stepping, LEGS) * _ramp(traits["leg_regularity"]) if strides else 0.0
     if as_filmed:
         _, foreshortening = upright(as_filmed)
-    if not strides:  # her wheelbase is unsteady in less than a stride, so her back has a say too
+    if with_legs.any() and not strides:  # her wheelbase is unsteady in less than a stride
         foreshortening *= np.sqrt(height / HEIGHT)
-    if not _is_side_on(foreshortening, walk.outline_fit, traits.get("leg_regularity", 0)):
+    most = OBLIQUE if with_legs.any() else OBLIQUE_WITHOUT_LEGS
+    most = SQUEEZED if traits.get("leg_regularity", 0) >= SQUEEZED_REGULARITY else most
+    least_fit = np.interp(foreshortening, (SQUARE, OBLIQUE), MIN_FITS)
+    if walk.outline_fit < least_fit or not FLATTENED < foreshortening < most:
         raise NotScorableError("not_side_on")
 
     moving = np.ones(len(with_legs), bool)
@@ -131,17 +133,11 @@ def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
         strides=strides.count if strides else 0.0,
         back=attention * _trust(poses, [WITHERS, SACRUM, MID_BACK]),
         head=float(raised.mean()) * _trust(poses, [NOSE, POLL]),
-        legs=attention * trust,
+        legs=attention * _trust_in_legs(stepping, strides, traits),
     )
     if not (seen.back or seen.head or seen.legs):
         raise NotScorableError("occluded")
     return Measured(strides, posture_traits(poses.keypoints / height) | traits, seen)
-
-
-def _is_side_on(foreshortening: float, outline_fit: float, regularity: float) -> bool:
-    fits = outline_fit >= np.interp(foreshortening, (SQUARE, OBLIQUE), MIN_FITS)
-    most = FORESHORTENINGS[1] if regularity >= SQUEEZED_REGULARITY else OBLIQUE
-    return bool(fits and FORESHORTENINGS[0] < foreshortening < most)
 
 
 def _from_legs(stepping: Walk) -> tuple[Strides | None, dict[str, float]]:
@@ -163,9 +159,16 @@ def _from_legs(stepping: Walk) -> tuple[Strides | None, dict[str, float]]:
         return None, {}
 
 
+def _trust_in_legs(stepping: Walk, strides: Strides | None, traits: dict[str, float]) -> float:
+    if not strides:
+        return 0.0
+    regular = _ramp(traits["leg_regularity"], TRUSTED_REGULARITY)
+    return regular * _ramp(strides.count, TRUSTED_STRIDES) * _trust(stepping, LEGS)
+
+
 def _trust(walk: Walk, points: slice | list[int]) -> float:
     return _ramp(float(walk.sureness(points).mean()), TRUSTED_CONFIDENCE)
 
 
-def _ramp(value: float, limits: tuple[float, float] = TRUSTED_REGULARITY) -> float:
+def _ramp(value: float, limits: tuple[float, float]) -> float:
     return float(np.interp(value, limits, (0, 1)))

@@ -7,6 +7,7 @@ back length does on where a tracker puts the withers.
 import numpy as np
 
 from hoofwatch.arrays import Floats
+from hoofwatch.gait.curves import smoothed
 from hoofwatch.gait.rhythm import Rhythm
 from hoofwatch.gait.strides import SAMPLES_PER_STRIDE, Strides
 from hoofwatch.gait.walk import NotScorableError
@@ -16,6 +17,7 @@ from hoofwatch.shape.skeleton import NOSE, POLL, SACRUM, WITHERS
 MIN_REGULARITY = 0.35  # the share of her feet's motion that repeats from stride to stride
 BACKING = -0.1  # lopsidedness; about 0.3 at a walk, and as far below 0 when she steps backwards
 SURE_STRIDES, SURE_REGULARITY = 1.75, 0.9  # with less, bad tracking can look like backing
+DRIFT = 0.6  # strides; smoothing over this leaves nothing that repeats once a stride
 NOD_PHASE = np.exp(-0.75j * np.pi)  # a sore cow's head is lowest as a front foot lands
 
 _PHASES = np.arange(SAMPLES_PER_STRIDE) / SAMPLES_PER_STRIDE
@@ -43,12 +45,13 @@ def stride_traits(strides: Strides) -> dict[str, float]:
 
 def _carriage(poses: Floats, phases: Floats) -> dict[str, float]:
     y = poses[..., 1]
-    head = Rhythm.fit(phases, (y[:, NOSE] + y[:, POLL]) / 2)
-    pitch = Rhythm.fit(phases, y[:, WITHERS] - y[:, SACRUM])
+    heights = (y[:, NOSE] + y[:, POLL]) / 2, y[:, WITHERS] - y[:, SACRUM]
+    # A head that slowly sinks or rises would leak into the nod. `limp` allows for that itself.
+    head, pitch = (Rhythm.fit(phases, each - smoothed(phases, each, DRIFT)) for each in heights)
     return {
         "back_rock": np.abs(pitch.beat(2)).item(),
         "head_nod": (head.beat(2) / NOD_PHASE).real.item(),
-        "head_bob": head.limp(),
+        "head_bob": Rhythm.fit(phases, heights[0]).limp(),
     }
 
 

@@ -45,7 +45,8 @@ def upright(walk: Walk) -> tuple[Walk, float]:
     if facing < 0:
         poses = skeleton.mirrored(poses)
         confidence = None if confidence is None else confidence[:, skeleton.OTHER_SIDE]
-    axes = _axes(walk.times_s, poses, legs_seen(walk))
+    # Legs that the tracker only inferred still show her proportions, which it took from her body.
+    axes = _axes(walk.times_s, poses, legs_seen(replace(walk, confidence=None)))
     areas = np.linalg.det(axes)
     if areas.min() < 0.05:
         raise NotScorableError("not_side_on")
