@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
+from hoofwatch.gait.geometry import PASSES_TO_LEARN
 from hoofwatch.pipeline.status import CameraStatus, ViewSample
 
 if TYPE_CHECKING:
@@ -20,7 +22,9 @@ MIN_LIGHT = 0.25
 MIN_BACK_PX = 100  # the back line must be right to 1% of its length, which is then one pixel
 MIN_STRIDES = 2.5
 MIN_SIDE_ON = 0.8
-MAX_TILT_DEG = 10
+MAX_TILT_DEG = 25  # the tracker expects a cow who is nearly level
+MAX_PITCH_DEG = 30  # from higher, her far side hides her spine and may read as an arch
+MAX_PANNED = 0.3
 MIN_SCORED = 0.6
 _USUAL_STRIDE_S = 1.3
 
@@ -43,12 +47,18 @@ def overall(checks: Sequence[Check]) -> Verdict:
 
 
 def view_sample_of(finished: FinishedPass) -> ViewSample:
+    from hoofwatch.gait.geometry_fit import crossing_of, pans  # these load the compiled kernels
+
+    walk = finished.walk
+    crossing = walk and crossing_of(walk)
     stride_s = finished.gait.traits.get("stride_duration_s", _USUAL_STRIDE_S)
     return ViewSample(
         reason=finished.gait.reason,
         back_length=finished.viewpoint.back_length,
         tilt_deg=finished.viewpoint.tilt_deg,
         strides=(finished.end_s - finished.start_s) / stride_s,
+        panned=pans(walk) if walk else None,
+        stations=crossing.stations.round(1).tolist() if crossing and crossing.has_feet else None,
     )
 
 
@@ -82,7 +92,37 @@ def check_view(status: CameraStatus) -> list[Check]:
         advice = "Walk a cow past the camera."
         unseen = Check(name="cows", verdict="unknown", found="none seen yet", advice=advice)
         return [*checks, unseen]
-    return checks + _check_cows(status.sightings, status.width)
+    picture = status.width, status.height or 0
+    return (
+        checks
+        + _check_cows(status.sightings, status.width)
+        + _check_geometry(status.sightings, picture)
+    )
+
+
+def _check_geometry(seen: Sequence[ViewSample], picture: tuple[int, int]) -> list[Check]:
+    """From the latest passes alone, so that it soon shows the effect of moving the camera."""
+    panned = [one.panned for one in seen if one.panned is not None]
+    if not panned:
+        return []
+    found, advice = (
+        f"it followed {sum(panned)} of {len(panned)} cows",
+        "Turn off tracking and patrols.",
+    )
+    fixed = Check.of("fixed", sum(panned) <= MAX_PANNED * len(panned), found, advice)
+    stations = [np.array(one.stations) for one in seen if one.stations]
+    if len(stations) < PASSES_TO_LEARN:
+        found = f"too few cows: {len(stations)} of {PASSES_TO_LEARN} have crossed the picture"
+        advice = "Until they have, each walk is straightened by itself."
+        return [fixed, Check(name="geometry", verdict="unknown", found=found, advice=advice)]
+    from hoofwatch.gait.geometry_fit import Crossing, fit_geometry
+
+    geometry = fit_geometry([Crossing(each, True, picture) for each in stations])
+    advice = "Lower the camera or move it back; or else calibrate it with a vet's scores."
+    return [
+        fixed,
+        Check.of("geometry", geometry.pitch_deg <= MAX_PITCH_DEG, geometry.in_words(), advice),
+    ]
 
 
 def _check_cows(seen: Sequence[ViewSample], width: int) -> list[Check]:
