@@ -66,6 +66,7 @@ def cameras(
     video: Annotated[
         bool, typer.Option(help="Render and track the walks: minutes a camera.")
     ] = False,
+    every: Annotated[int, typer.Option(min=1, max=8, help="Test only every Nth walk.")] = 1,
     datasets: Datasets = DEFAULT_DATASETS,
     models: Models = None,
     seed: Seed = 0,
@@ -82,9 +83,9 @@ def cameras(
     if video:
         loaded = Models.load(models)
         film = as_video(loaded, walks, names, seed)
-        table = cameras_table(walks, film, "video", seed, loaded.manifest.pose_cows)
+        table = cameras_table(walks, film, "video", seed, loaded.manifest.pose_cows, every)
     else:
-        table = cameras_table(walks, as_keypoints(names, seed), "keypoints", seed)
+        table = cameras_table(walks, as_keypoints(names, seed), "keypoints", seed, (), every)
     typer.echo(table.markdown())
 
 

@@ -66,13 +66,18 @@ def as_keypoints(names: Sequence[str], seed: int) -> Filming:
 
 
 def cameras_table(
-    walks: Sequence[ScoredWalk], film: Filming, kind: str, seed: int, left_out: Collection[str] = ()
+    walks: Sequence[ScoredWalk],
+    film: Filming,
+    kind: str,
+    seed: int,
+    left_out: Collection[str] = (),
+    every: int = 1,
 ) -> Table:
     """The cows in `left_out` are not tested, since the networks have learned from their walks."""
     tested: list[ScoredWalk] = []
     seen: dict[str, list[tuple[Scorer, Walk | None]]] = {}
     for scorer, held_out in fold_scorers(walks, seed):
-        own = [walk for walk in held_out if walk.cow not in left_out]
+        own = [walk for walk in held_out if walk.cow not in left_out][::every]
         tested += own
         for name, filmed in film(scorer, own).items():
             seen.setdefault(name, []).extend((scorer, walk) for walk in filmed)
