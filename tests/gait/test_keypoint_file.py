@@ -96,3 +96,28 @@ def test_score_prints_each_good_file_and_names_each_bad_one(tmp_path):
     assert scored["lameness_probability"] == pytest.approx(sum(scored["score_probabilities"][2:]))
     assert scored["traits"]["stride_duration_s"] == pytest.approx(2.2, rel=0.01)
     assert (unscored["reason"], unscored["mobility_score"]) == ("too_short", None)
+
+
+def test_sleap_keeps_its_gaps_and_its_tracks_apart(tmp_path):
+    header, *rows = keypoint_rows(WALK)
+    points = [name.replace("_likelihood", ".score").replace("_", ".") for name in header[1:]]
+    kept = np.r_[0:50, 70:150]
+    sleap = [["track", "frame_idx", "instance.score", *points]]
+    sleap += [["track_0", rows[at][0], "0.9", *rows[at][1:]] for at in kept]
+    sleap[9][3:6] = ["9000", "9000", "0.01"]
+    alone = read_walk(write_rows(tmp_path / "w.csv", sleap))
+    np.testing.assert_allclose(alone.times_s, WALK.times_s[kept])
+    assert alone.keypoints.max() < 9000
+    sleap += [["track_1", str(at + 500), "0.9", *rows[at][1:]] for at in range(30)]
+    path = write_rows(tmp_path / "w.csv", sleap)
+    with pytest.raises(InputError, match="tracks 'track_0', 'track_1'"):
+        read_walk(path)
+    np.testing.assert_array_equal(read_walk(path, track="track_0").keypoints, alone.keypoints)
+
+
+def test_a_time_column_shows_gaps_where_frames_are_not_numbered(tmp_path):
+    header, *rows = keypoint_rows(WALK)
+    kept = np.r_[0:50, 70:150]
+    timed = [["time_ms", *header[1:]], *([str(at * 1000 // 30), *rows[at][1:]] for at in kept[:70])]
+    walk = read_walk(write_rows(tmp_path / "w.csv", timed))
+    np.testing.assert_allclose(walk.times_s, WALK.times_s[kept[:70]])

@@ -1,8 +1,9 @@
-"""Reads keypoint tracks: one header row of `NAME_x`, `NAME_y`, or DeepLabCut's three."""
+"""Reads keypoint tracks: one header row of `NAME_x`, `NAME_y`, or the three of DeepLabCut."""
 
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -22,18 +23,33 @@ MIN_LIKELIHOOD = 0.1  # below this a pose network has not found the point at all
 LONGEST_FILLED_GAP_S = 0.2
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_LIKELIHOOD = ("likelihood", "score", "confidence", "conf")
+_OTHER_COLUMNS = {
+    "frame": [
+        *("frame", "bodyparts_coords", "frame number", "frame index", "frame idx", "frame id"),
+        *("frame no", "frame num", "fnum"),
+    ],
+    "time": ["time", "time s", "time ms", "timestamp", "seconds"],
+    "track": ["track", "track id", "track name", "individual", "instance", "cow", "cow id", "walk"],
+}
 _STACKED_HEADER = re.compile(
     rb'(bodyparts"? *([,;\t|])[^\r\n]*)([\r\n][\s,;|"]*?)"?(coords[^\r\n]*)', re.IGNORECASE
 )
 
 
-def read_walk(path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS) -> Walk:
-    """Read the named points. Short gaps are filled in, and a leg is NaN in longer ones."""
+def read_walk(
+    path: Path, fps: float = 30.0, names: Sequence[str] = KEYPOINTS, track: str | None = None
+) -> Walk:
+    """Read the named points. Short gaps are filled in, and a leg is NaN in longer ones.
+
+    A file that follows several cows needs the `track` of one.
+    """
     required = [f"{name}_{axis}" for name in names for axis in "xy"]
-    columns = {field: [field] for field in [*required, *(f"{name}_likelihood" for name in names)]}
-    columns["frame"] = ["frame", "bodyparts_coords", "frame number", "frame index"]
+    columns = {field: [field] for field in required} | _OTHER_COLUMNS
+    for name in names:
+        columns[f"{name}_likelihood"] = [f"{name} {word}" for word in _LIKELIHOOD]
     data = _STACKED_HEADER.sub(_one_header, read_bytes(path), count=1)
-    table = read_table(data, str(path), columns, required)
+    table = _one_track(path, read_table(data, str(path), columns, required), track)
     if not table.rows:
         raise InputError(f"{path}: no frames below the header")
     if len(table.rows) > MAX_FRAMES:
@@ -75,15 +91,30 @@ def _one_header(stacked: re.Match[bytes]) -> bytes:
     return (headings.replace(separator, b'"' + separator, 1) if opened else headings) + line_break
 
 
+def _one_track(path: Path, table: Table, wanted: str | None) -> Table:
+    """Each sheet of a workbook is a track too."""
+    tracks: dict[str, list[Row]] = {}
+    several_sheets = len({row.sheet for row in table.rows}) > 1
+    for row in table.rows:
+        tracks.setdefault(f"{row.sheet * several_sheets} {row['track']}".strip(), []).append(row)
+    if wanted in tracks:
+        return Table(tracks[wanted], table.headers)
+    if wanted is not None or len(tracks) > 1:
+        names = ", ".join(repr(name[:30]) for name in list(tracks)[:10])
+        raise InputError(f"{path}: holds the tracks {names}; choose one cow's with --track")
+    return table
+
+
 def _point(path: Path, table: Table, name: str) -> Floats:
     point = np.stack([_column(path, table, f"{name}_{axis}") for axis in "xy"], axis=1)
     point[_column(path, table, f"{name}_likelihood") < MIN_LIKELIHOOD] = np.nan
+    point[(point == 0).all(axis=1)] = np.nan  # how some networks write a point that they missed
     return point
 
 
 def _frames(path: Path, table: Table) -> Floats:
     if "frame" not in table.headings:
-        return np.arange(len(table.rows), dtype=float)
+        return _frames_by_time(table)
     frames = _column(path, table, "frame")
     seen: set[float] = set()
     for row, frame in zip(table.rows, frames.tolist(), strict=True):
@@ -94,6 +125,16 @@ def _frames(path: Path, table: Table) -> Floats:
                 f"{path}: line {row.line} repeats frame {frame:g}; give one walk a file"
             )
         seen.add(frame)
+    return frames
+
+
+def _frames_by_time(table: Table) -> Floats:
+    """Rows are a frame apart, unless a time column, in any unit, shows that some are missing."""
+    frames = np.arange(len(table.rows), dtype=float)
+    with suppress(ValueError):
+        steps = np.diff([parse_number(row["time"]) for row in table.rows])
+        if len(steps) and steps.min() > 0:
+            frames[1:] = np.cumsum(np.maximum(1, np.round(steps / np.median(steps))))
     return frames
 
 

@@ -23,10 +23,11 @@ def score(
     one_camera: Annotated[
         bool, typer.Option(help="The files are from one fixed camera: learn its geometry from all.")
     ] = False,
+    track: Annotated[str | None, typer.Option(help="Which cow, in a file of several.")] = None,
     as_json: AsJson = False,
     models: Models = None,
 ) -> None:
-    """Score lameness from keypoint tracks, in Wageningen's or DeepLabCut's layout."""
+    """Score lameness from keypoint tracks, in Wageningen's, DeepLabCut's or SLEAP's layout."""
     from hoofwatch.gait.geometry import PASSES_TO_SETTLE
     from hoofwatch.gait.geometry_fit import geometry_from
     from hoofwatch.gait.keypoint_file import read_walk
@@ -44,7 +45,7 @@ def score(
         nonlocal failed
         for path in files:
             try:
-                yield path, read_walk(path, fps)
+                yield path, read_walk(path, fps, track=track)
             except InputError as error:
                 # One bad file among hundreds should not cost the scores of the rest.
                 typer.echo(f"hoofwatch: {error}", err=True)
