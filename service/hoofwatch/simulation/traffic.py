@@ -75,7 +75,7 @@ def busy_lane(
         company = rng.random()
         gap = rng.uniform(-0.9, -0.2) if company < _OVERLAPPING_SHARE else rng.uniform(0, 0.6)
         walker = replace(walker, start_s=ahead[-1].start_s if ahead else _FIRST_S)
-        while any(_too_close(walker, other, gap) for other in ahead):
+        while any(too_close(walker, other, gap) for other in ahead):
             walker = replace(walker, start_s=walker.start_s + 0.1)
         if company > _FOLLOWING_SHARE and ahead:
             walker = replace(walker, start_s=max(other.end_s for other in ahead) - 1)
@@ -93,7 +93,7 @@ def _walker(
     return Walker(entry.walk_name, f"cow-{number + 1:03d}", draw_coat(rng), 0.0, shapes, antic)
 
 
-def _too_close(behind: Walker, ahead: Walker, gap: float) -> bool:
+def too_close(behind: Walker, ahead: Walker, gap: float) -> bool:
     """Whether her nose would ever come within `gap` of the other's tail."""
     return any(
         behind.shape_at(time_s)[topology.HEAD, 0].max() + gap > ahead.shape_at(time_s)[:, 0].min()
