@@ -4,6 +4,7 @@ The lane is taken to be one upright plane. Straightening gives the picture that 
 a perfect lens and square pixels would take of it from the same place.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
@@ -50,7 +51,7 @@ class Geometry:
         words = ["looks about {} degrees {way}, {} off square, rolled {}".format(*angles, way=way)]
         words += ["a wide lens"] * (self.barrel > _WIDE_BARREL)
         words += [f"{1 / self.squeeze:.0%} of its true width"] * (
-            abs(np.log(self.squeeze)) > _CLEAR_SQUEEZE
+            abs(math.log(self.squeeze)) > _CLEAR_SQUEEZE
         )
         return "; ".join(words)
 
