@@ -27,6 +27,7 @@ from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.passes import Pass
 
 COLUMNS, WORDS = "herd columns", "status words"  # what is remembered
+MOST_AWAITED = 200  # changed cows whose health the reply waits for; past it, a job catches up
 
 _HERD_VERSION = select(func.count(Cow.id), func.max(Cow.changed_at))
 
@@ -68,7 +69,8 @@ def import_herd(
             _apply(service, session, plan, by)
             for choice in given.items():
                 remember(session, *choice)
-    catch_up(service)
+    if sum(bool(change.cow_id) for change in plan.changes) <= MOST_AWAITED:
+        catch_up(service)
     return replace(_report(listed, plan, herd), applied=not plan.errors)
 
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
     inspect,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, Mapper, mapped_column
+from sqlalchemy.orm.attributes import get_history
 
 
 def new_id() -> str:
@@ -67,6 +68,6 @@ class Stamped:
 
 @event.listens_for(Stamped, "before_update", propagate=True)
 def _stamp(mapper: Mapper[Any], _: Connection, row: Any) -> None:
-    columns = (inspect(row).attrs[column.key] for column in mapper.column_attrs)
-    if any(one.history.has_changes() for one in columns if one.key not in row.UNSTAMPED):
+    assigned = set(mapper.column_attrs.keys()).difference(inspect(row).unmodified, row.UNSTAMPED)
+    if any(get_history(row, name).has_changes() for name in assigned):
         row.changed_at = datetime.now(UTC)
