@@ -1,5 +1,6 @@
 """The entry point. Command modules import their heavy parts when run, so that `--help` is quick."""
 
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -33,6 +34,10 @@ _VERSION = typer.Option("--version", callback=_print_version, help="Print the ve
 
 def _options(_: Annotated[bool, _VERSION] = False) -> None:
     """Finds lame dairy cows with one camera and a small computer."""
+    if any(name.upper().startswith("HOOFWATCH_") for name in os.environ):
+        from hoofwatch.settings import settings_in_environment
+
+        settings_in_environment()  # refuses a mistyped one, even for commands that load no settings
 
 
 def build_app() -> typer.Typer:
