@@ -117,6 +117,14 @@ def test_an_empty_list_is_not_called_good_news_when_nobody_was_scored(farm, clie
     assert "No cow has been scored lately" in client.get("/").text
 
 
+@sqlite_only
+def test_today_agrees_with_itself_when_a_cow_has_only_just_scored_lame(farm, client):
+    farm.cow("1", "0")
+    farm.cow("2", "2")
+    today = client.get("/").text
+    assert "1 cow walked lame lately" in today and "Nothing needs you" not in today
+
+
 def test_the_herd_is_searched_sorted_and_filtered(farm, client):
     farm.cow("9", "00", ending_days_ago=1, name="Daisy", tag="982000001088420")
     farm.cow("10", "00", ending_days_ago=8, group="Heifers")

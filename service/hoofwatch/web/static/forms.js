@@ -61,7 +61,9 @@ document.addEventListener("submit", async (event) => {
     if (isStale || !isStillHere() || form.closest("[data-refresh], #toasts")) {
       say({ text: options.about ? `${options.about}: ${text}` : text, failed: true });
     } else complain(form, text, error.status === 401 ? "logged-out" : "fault");
-    if (options.result) document.getElementById(options.result).hidden ||= !options.confirm;
+    // An earlier result no longer holds, but a secret cannot be shown again.
+    const result = document.getElementById(options.result);
+    if (result && !result.querySelector(".secret")) result.hidden = true;
   } finally {
     sending.delete(api);
     if (form.dataset.api === target) form.ariaBusy = "false";
