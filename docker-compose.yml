@@ -16,11 +16,14 @@ services:
       HOOFWATCH_DATABASE_URL: postgresql://hoofwatch@database/hoofwatch
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a database password}
       HOOFWATCH_PUBLIC_URL: https://${FARM_ADDRESS:?give this box's name or address}
+      HOOFWATCH_INCOMING_DIR: /srv/hoofwatch/incoming
       # No port is published, so only the other containers can connect.
       HOOFWATCH_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     volumes:
       - data:/data
       - backups:/backups
+      # The host's folder that recorders write to; see docs/cameras.md.
+      - ${INCOMING_FOLDER:-/srv/hoofwatch/incoming}:/srv/hoofwatch/incoming:ro
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
     stop_grace_period: 30s

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from hoofwatch.intake.uploads import watchable_folders
 from hoofwatch.settings import PREFIX, Settings
 from tests.support.needs import free_port, missing, wait_for
 from tests.support.served import Served
@@ -75,3 +76,5 @@ def test_the_compose_file_is_valid_and_publishes_only_tls(tmp_path):
         if name.startswith(PREFIX)
     }
     assert Settings(**stated).link("/") == "https://barn.lan/"
+    (shared,) = (one for one in services["hoofwatch"]["volumes"] if one["type"] == "bind")
+    assert Path(shared["target"]) == watchable_folders(Settings(**stated))[0]

@@ -39,7 +39,7 @@ class Upload:
 def watchable_folders(settings: Settings) -> list[Path]:
     """The first is the one to suggest."""
     usual = settings.data_dir.resolve() / "incoming"
-    return [usual, *settings.camera_folders]
+    return [*filter(None, [settings.incoming_dir]), usual, *settings.camera_folders]
 
 
 def uploads_folder(settings: Settings) -> Path:
