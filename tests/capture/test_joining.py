@@ -7,8 +7,9 @@ import pytest
 
 from hoofwatch.capture.gate import always
 from hoofwatch.capture.video import probe, read_frames, survey
+from hoofwatch.evaluation.endurance.footage import cut
 from hoofwatch.pipeline.examine import streams_among
-from tests.support.recorder import FPS, cut, film_walks
+from tests.support.recorder import FPS, film_walks, remuxed
 
 CUTS = [(0, 3), (3, 5), (5, 8)]
 NOON_S = 1_797_768_000
@@ -51,7 +52,10 @@ def test_files_that_have_only_their_modification_times_are_one_stream(whole, tmp
 
 def test_parts_that_share_one_exports_time_are_one_stream(whole, tmp_path):
     made = {"creation_time": "2026-12-20T06:30:00Z"}
-    paths = [cut(whole, tmp_path / f"x{n}.mp4", a, b, -a, **made) for n, (a, b) in enumerate(CUTS)]
+    paths = [
+        remuxed(cut(whole, tmp_path / "part.mp4", a, b, -a), tmp_path / f"x{n}.mp4", **made)
+        for n, (a, b) in enumerate(CUTS)
+    ]
     assert_one_stream_like(whole, paths)
 
 
@@ -63,8 +67,7 @@ def test_what_two_exports_both_hold_is_read_once(whole, tmp_path):
 @pytest.mark.parametrize("names", [("cow1", "cow2"), ("20261220063000", "20261220063004")])
 def test_clips_of_two_walks_are_not_joined_whatever_their_names(whole, tmp_path, names):
     first, second = (tmp_path / f"{name}.mp4" for name in names)
-    paths = [cut(whole, first, 0, 4), cut(whole, second, 2, 6, -2)]
-    film_walks(second, 4, [(-0.5, 6)])
+    paths = [cut(whole, first, 0, 4), film_walks(second, 4, [(-0.5, 6)])]
     assert [len(stream.parts) for stream in streams_among(paths)] == [1, 1]
 
 
@@ -83,7 +86,7 @@ def test_one_frame_stamped_ahead_leaves_no_gap(whole, tmp_path, ending):
         if packet.pts * packet.time_base == 2:
             packet.pts += round(5 / packet.time_base)
 
-    path = cut(whole, tmp_path / f"wild.{ending}", restamp=restamp)
+    path = remuxed(whole, tmp_path / f"wild.{ending}", restamp)
     times_s = [frame.time_s for frame in read_frames(path)]
     assert times_s == pytest.approx(np.arange(8 * FPS) / FPS, abs=2e-3)
     assert survey(path).length_s == pytest.approx(8, abs=0.1)

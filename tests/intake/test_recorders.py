@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from hoofwatch.evaluation.endurance.footage import cut
 from hoofwatch.intake import folder, kept_files
 from hoofwatch.store.tables.passes import Pass
 from tests.intake.test_recordings import finished, problems, upload
 from tests.support.boxes import items
 from tests.support.needs import wait_for
-from tests.support.recorder import cut, film_walks
+from tests.support.recorder import film_walks, remuxed
 from tests.support.service import sqlite_only
 
 MORNING = datetime(2026, 3, 2, 6, 30, tzinfo=UTC)
@@ -72,11 +73,8 @@ def name_at(seconds, began=MORNING):
     return f"ch01_{began + timedelta(seconds=seconds):%Y%m%d%H%M%S}.mp4"
 
 
-@pytest.mark.parametrize("order", [(2, 0, 3, 1)])
-def test_files_that_come_late_and_out_of_order_give_each_walk_once_and_whole(
-    recorder, whole, order
-):
-    for count, (start_s, end_s) in enumerate((CUTS[n] for n in order), 1):
+def test_files_that_come_late_and_out_of_order_give_each_walk_once_and_whole(recorder, whole):
+    for count, (start_s, end_s) in enumerate((CUTS[n] for n in (2, 0, 3, 1)), 1):
         recorder.save(name_at(start_s), whole, start_s, end_s, -start_s)
         recordings = recorder.settles(count)
     assert recorder.walks() == WALKS
@@ -201,7 +199,7 @@ def test_an_upload_is_dated_by_its_name_or_metadata_and_says_which(
     service, working, whole, tmp_path
 ):
     service.settings.timezone = ZoneInfo("UTC")
-    data = cut(whole, tmp_path / "a.mp4", 0, 1, creation_time="2026-03-02T06:30:00Z").read_bytes()
+    data = remuxed(whole, tmp_path / "a.mp4", creation_time="2026-03-02T06:30:00Z").read_bytes()
     by_name = upload(working, data + b"\0", name_at(3600)).json()
     by_metadata = finished(working, upload(working, data))
     for recording, source, hours in ((by_name, "name", 1), (by_metadata, "metadata", 0)):

@@ -1,4 +1,4 @@
-"""Writes and cuts video as a farm's recorder does."""
+"""Writes video as a farm's recorder does."""
 
 from fractions import Fraction
 
@@ -46,20 +46,12 @@ def film_walks(path, seconds, walks, **options):
     return film(path, seconds, lambda time_s: lane_picture(time_s, walks), **options)
 
 
-def cut(source, path, from_s=0, until_s=1e9, shift_s=0, restamp=None, **metadata):
-    """The packets from one key frame to another, copied. `restamp` may change their times."""
-    with av.open(source) as whole, av.open(path, "w") as part:
-        original, taking = whole.streams.video[0], False
-        stream = part.add_stream_from_template(original, opaque=True)
-        part.metadata.update(metadata)
-        for packet in (packet for packet in whole.demux(original) if packet.size):
-            if packet.is_keyframe:
-                taking = from_s <= packet.pts * packet.time_base < until_s
-            if taking:
-                ticks = round(shift_s / packet.time_base)
-                packet.pts, packet.dts = packet.pts + ticks, packet.dts + ticks
-                if restamp:
-                    restamp(packet)
-                packet.stream = stream
-                part.mux(packet)
+def remuxed(source, path, restamp=lambda packet: None, **metadata):
+    with av.open(source) as whole, av.open(path, "w") as copy:
+        stream = copy.add_stream_from_template(whole.streams.video[0], opaque=True)
+        copy.metadata.update(metadata)
+        for packet in (packet for packet in whole.demux() if packet.size):
+            restamp(packet)
+            packet.stream = stream
+            copy.mux(packet)
     return path

@@ -12,6 +12,6 @@ def need_mediamtx():
         missing(str(error))
 
 
-def rtsp_camera(video):
+def rtsp_camera(video, **options):
     need_mediamtx()
-    return RtspCamera(video)
+    return RtspCamera(video, **options)

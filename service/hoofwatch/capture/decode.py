@@ -66,7 +66,7 @@ class Decoder:
         self.fps = rate if 0.1 <= rate <= 1000 else _USUAL_FPS
         self.fps_is_assumed = form in _RAW and not stated
         self.damaged = False  # the last packet could not be decoded, or not wholly
-        self._stamped, self._tick_s = form not in _JPEG_STREAMS, float(stream.time_base or 0)
+        self._stamped, self.tick_s = form not in _JPEG_STREAMS, float(stream.time_base or 0)
         # AVI stores decoding times only, and FFmpeg's guess at the others is out of order.
         self._by_decoding_time = form == "avi"
         self._for_key_frames: av.VideoCodecContext | None = None
@@ -82,7 +82,7 @@ class Decoder:
             yield from self._container.demux()
 
     def seconds(self, stamp: int | None) -> float | None:
-        return stamp * self._tick_s if self._stamped and stamp is not None else None
+        return stamp * self.tick_s if self._stamped and stamp is not None else None
 
     def stamp_s(self, frame: av.VideoFrame) -> float | None:
         return self.seconds(frame.dts if self._by_decoding_time else frame.pts)

@@ -12,6 +12,13 @@ from hoofwatch.errors import InputError
 
 _TICKS_PER_S = 90_000
 _BT601 = 6
+_CAMERA = {
+    "libx264": {"preset": "veryfast", "bf": "0", "sc_threshold": "0"},
+    "libx265": {
+        "preset": "ultrafast",
+        "x265-params": "bframes=0:scenecut=0:open-gop=0:pools=none:log-level=none",
+    },
+}
 
 
 def as_jpeg(image: Image, quality: int) -> bytes:
@@ -22,21 +29,34 @@ class VideoWriter:
     """Takes BGR frames. The first sets the size, less a row or column if that is odd.
 
     A lower `crf` keeps more detail in a larger file; a slower x264 `preset` makes it smaller.
+    With `bit_rate`, in bits a second, it encodes as a camera does instead: at that rate, and with
+    no frame that depends on a later one.
     """
 
     def __init__(
-        self, path: Path, fps: float, *, crf: int = 21, preset: str = "superfast", threads: int = 1
+        self,
+        path: Path,
+        fps: float,
+        *,
+        crf: int = 21,
+        preset: str = "superfast",
+        threads: int = 1,
+        bit_rate: int = 0,
+        codec: str = "libx264",
     ) -> None:
         try:
             path.write_bytes(b"")
         except OSError as error:
             raise InputError(f"{path}: {str(error.strerror).lower()}") from error
         self._container = av.open(f"file:{path}", "w", "mp4", options={"movflags": "+faststart"})
-        self._stream = self._container.add_stream(
-            "libx264",
-            rate=Fraction(fps).limit_denominator(1001),
-            options={"crf": str(crf), "preset": preset, "g": str(max(1, round(2 * fps)))},
-        )
+        options = {"crf": str(crf), "preset": preset}
+        if bit_rate:
+            options = dict.fromkeys(("b", "maxrate", "bufsize"), str(bit_rate)) | _CAMERA[codec]
+        options["g"] = str(max(1, round(2 * fps)))
+        rate = Fraction(fps).limit_denominator(1001)
+        stream = self._container.add_stream(codec, rate=rate, options=options)
+        assert isinstance(stream, av.VideoStream)
+        self._stream = stream
         self._stream.pix_fmt = "yuv420p"
         self._stream.codec_context.colorspace = _BT601
         self._stream.codec_context.thread_count = threads

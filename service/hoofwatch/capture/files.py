@@ -17,11 +17,11 @@ VIDEO_ENDINGS = {
 
 
 def videos_in(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """In subfolders too. Hidden files are left out, and so are links, which could lead anywhere."""
+    """In subfolders too. Hidden files, and links to folders, are left out."""
     for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() in VIDEO_ENDINGS and not os.path.islink(path):  # noqa: PTH114
+            if path.suffix.lower() in VIDEO_ENDINGS:
                 yield path
 
 

@@ -1,7 +1,6 @@
 """From a video stream's packets to timed frames, for files and cameras alike."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from hoofwatch.capture.decode import Decoder
 from hoofwatch.capture.frame import Frame
@@ -15,8 +14,9 @@ def timed_packets(decoder: Decoder, packets: Iterable[Received]) -> Iterator[Rec
     def tick(received: Received) -> Tick:
         return Tick(decoder.seconds(received.packet.dts), received.step_s, received.clock_rate)
 
-    timed_ones = timed(packets, tick, decoder.longest_gap_s)
-    return (replace(received, time_s=time_s) for received, time_s in timed_ones)
+    for received, time_s in timed(packets, tick, decoder.longest_gap_s):
+        received.time_s = time_s
+        yield received
 
 
 def frames_of(decoder: Decoder, packets: Iterable[Received], wanted: Wanted) -> Iterator[Frame]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats
@@ -23,6 +24,7 @@ Wanted = Callable[[], bool]
 LONGEST_BLIND_S = 3.5
 _LOOK_EVERY_S = 1.7  # at least; under half of the above, so that the next key frame is in time
 _CELLS = (80, 45)  # each is a mean of many pixels, which removes sensor noise
+_LIGHT_CELLS = 25  # across; what changes evenly over so wide a patch is light, and not a cow
 # A cell has changed if it differs by 7 times the median cell, kept within these grey levels.
 # More would miss a black cow in poor light, and less would take a night's noise for her.
 _NOISE_TIMES, _CHANGED_LEVELS = 7, (4.0, 10.0)
@@ -37,7 +39,7 @@ def always() -> bool:
     return True
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Received:
     """A packet of the video stream, and what its reader knows of its timing."""
 
@@ -146,7 +148,9 @@ def cells_of(picture: Picture) -> Floats:
 
 def _differ(before: Floats, after: Floats) -> bool:
     """Whether they differ by more than a change in the light or the camera's exposure."""
-    gain = np.clip(np.median(after / before), 0.5, 2)
+    # In bytes, for which OpenCV has a fast median: 64 steps a doubling, from a quarter to 4 times.
+    steps = np.clip(128.5 + 64 * np.log2(after / before), 0, 255).astype(np.uint8)
+    gain = np.exp2(cv2.medianBlur(steps, _LIGHT_CELLS) / np.float32(64) - 2)
     change = np.abs(after - gain * before)
     least = np.clip(_NOISE_TIMES * np.median(change), *_CHANGED_LEVELS)
     return bool(np.mean(change > least) > _CHANGED_SHARE)

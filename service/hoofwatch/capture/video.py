@@ -185,10 +185,12 @@ def _packets(decoder: Decoder, ending: _Ending) -> Iterator[Received]:
     def of_video() -> Iterator[Received]:
         try:
             for packet in decoder.packets():
+                is_video = packet.stream is decoder.stream
                 if packet.pts is not None:
-                    end_s = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                    tick_s = decoder.tick_s if is_video else float(packet.time_base)
+                    end_s = (packet.pts + (packet.duration or 0)) * tick_s
                     ending.reached_s = max(ending.reached_s, end_s)
-                if packet.stream is decoder.stream and packet.size:
+                if is_video and packet.size:
                     yield Received(packet, 1 / decoder.fps)
         except av.FFmpegError:
             ending.damaged = True

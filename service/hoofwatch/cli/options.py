@@ -18,3 +18,7 @@ Models = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
+Footage = Annotated[
+    Path | None,
+    typer.Option("--footage", help="A folder that keeps simulated video for next time."),
+]

@@ -5,10 +5,12 @@ import hashlib
 import logging
 import os
 import shutil
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from stat import S_ISREG
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -30,6 +32,7 @@ SILENT_AFTER = timedelta(hours=36)  # without a new video, which is more than tw
 # Each is a copy, so a folder of last year's video must not be taken at once.
 _MOST_FILES, _MOST_BYTES, _FEW_WAITING = 200, GIGABYTE, 2
 _FAILURES_IN_A_ROW = 3
+_SCANNING_SHARE = 0.03  # of a core, at most, so a folder of very many files is scanned less often
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +56,8 @@ class FolderRunner(Runner):
         self._state, self._folder = "connecting", Path(camera.source)
         self._last_seen: dict[Path, str] = {}
         self._places: dict[Path, tuple[float, list[str]]] = {}
-        self._faults: list[OSError] = []
+        self._faults: dict[Path, OSError] = {}
+        self._pause_s = SCAN_EVERY_S
 
     @property
     def state(self) -> str:
@@ -69,13 +73,15 @@ class FolderRunner(Runner):
                 self._state, self.status.detail = "offline", f"its folder gave the error: {cause}"
             except DATABASE_AWAY:
                 log.warning("camera %s waits for the database", self.camera.name)
-            self.stopping.wait(SCAN_EVERY_S)
+            self.stopping.wait(self._pause_s)
 
     def scan(self) -> None:
         """Takes the files that have not changed since the last scan, earliest first."""
         check_source(self.camera.source, watchable_folders(self.service.settings))
         os.scandir(self._folder).close()  # a fault of the folder itself is not one of its files'
-        self._faults, before = [], self._last_seen
+        began_s, before = time.thread_time(), self._last_seen
+        # A file's fault stands until it is tried again. A subfolder's is met in every scan.
+        self._faults = {path: fault for path, fault in self._faults.items() if path in before}
         videos = [
             video for path in videos_in(self._folder, self._skip) for video in self._stat(path)
         ]
@@ -84,28 +90,30 @@ class FolderRunner(Runner):
         with self.service.database.read() as session:
             taken = set(session.scalars(select(WatchedFile.fingerprint).where(own)))
             has_room = _busy_count(session, self.camera.id) <= _FEW_WAITING
+        self._pause_s = max(SCAN_EVERY_S, (time.thread_time() - began_s) / _SCANNING_SHARE)
         new = [video for video in videos if video.fingerprint not in taken]
         self._places = {v.path: self._places.get(v.path) or self._place_of(v) for v in new}
         new.sort(key=lambda video: self._places[video.path])
         settled = [video for video in new if before.get(video.path) == video.fingerprint]
         # While files are being copied in out of order, a gap between them is about to be filled.
         arriving = settled and any(v.path not in before for v in new[: new.index(settled[-1])])
-        done = self._take(settled, len(new)) if has_room and not arriving else 0
+        done = self._take(settled, len(new)) if settled and has_room and not arriving else 0
         self.status.files_waiting = len(new) - done
         # An empty folder may be a share that is not mounted, whose files will be back.
         gone = sorted(taken - set(self._last_seen.values()))[:500]
-        if videos and gone and not self._faults:
+        if videos and gone and self._faults.keys() <= self._last_seen.keys():
             with self.service.database.write() as session:
                 session.execute(delete(WatchedFile).where(own, WatchedFile.fingerprint.in_(gone)))
 
     def _skip(self, error: OSError) -> None:
         """A recorder removes its old files, and a disk's `lost+found` is never for us to read."""
         if not isinstance(error, FileNotFoundError) and Path(error.filename).name != "lost+found":
-            self._faults.append(error)
+            self._faults[Path(error.filename)] = error
 
     def _stat(self, path: Path) -> list[_Video]:
+        """Links are not followed: they could lead out of the folder."""
         try:
-            return [_Video(path, path.stat())] if path.is_file() else []
+            return [_Video(path, stat)] if S_ISREG((stat := path.lstat()).st_mode) else []
         except OSError as error:
             self._skip(error)
             return []
@@ -140,6 +148,7 @@ class FolderRunner(Runner):
 
     def _copy(self, path: Path, copy: Path) -> bool:
         """False if the file cannot be read. A fault of our own disk is raised."""
+        self._faults.pop(path, None)
         with copy.open("wb") as target:
             try:
                 with path.open("rb") as source:
@@ -164,7 +173,7 @@ class FolderRunner(Runner):
         with self.service.database.read() as session:
             last_at = session.scalar(own.with_only_columns(Recording.created_at).limit(1))
             latest = session.scalars(own.where(~UNFINISHED).limit(_FAILURES_IN_A_ROW)).all()
-        status, faults = self.status, self._faults
+        status, faults = self.status, list(self._faults.values())
         status.last_file_at, status.files_unreadable = last_at, len(faults)
         unreadable = (
             faults and f"{Path(faults[0].filename).name}: {str(faults[0].strerror).lower()}"

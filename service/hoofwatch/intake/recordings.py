@@ -120,7 +120,7 @@ class _Queue:
                 recording.error = None
         if ended or analysis.stored != self.running[analysis]:
             self.running[analysis] = analysis.stored
-            older = [one.id for recording in due for one in earlier_versions(session, recording)]
+            older = [one.id for each in due if ended for one in earlier_versions(session, each)]
             _count_passes(
                 session, [piece.recording_id for piece in analysis.plan.job.pieces] + older
             )

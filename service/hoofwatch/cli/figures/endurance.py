@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hoofwatch.cli.options import Seed
+from hoofwatch.cli.options import Footage, Models, Seed
 
 if TYPE_CHECKING:
     from hoofwatch.evaluation.endurance.trial import Outcome
@@ -30,11 +30,37 @@ def _run(trial: Callable[..., "Outcome"], *arguments: object) -> None:
 def cameras(
     count: Annotated[int, typer.Option(min=1, max=32)] = 6,
     seconds: Annotated[float, typer.Option(min=10)] = 120,
+    empty: Annotated[int, typer.Option(min=0, help="How many of them show no cows.")] = 0,
+    footage: Footage = None,
 ) -> None:
     """Run live 720p RTSP cameras: dropped frames, memory, CPU and the delay to each event."""
     from hoofwatch.evaluation.endurance.load import run_cameras
 
-    _run(run_cameras, count, seconds)
+    _run(run_cameras, count, seconds, min(empty, count - 1), footage)
+
+
+@bench.command()
+def day(footage: Footage = None, models: Models = None, seed: Seed = 0) -> None:
+    """Cost a farm's whole day against decoding it, and check that resting loses no pass."""
+    from hoofwatch.evaluation.endurance.farm_day import day_tables
+    from hoofwatch.pipeline.vision import load_models
+
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = day_tables(load_models(models), footage or Path(scratch), seed)
+    typer.echo("\n\n".join(table.markdown() for table in tables))
+
+
+@bench.command()
+def recorder(
+    cows: Annotated[int, typer.Option(min=1)] = 30,
+    pause: Annotated[float, typer.Option(min=0, help="Seconds between two files.")] = 0.5,
+    footage: Footage = None,
+    seed: Seed = 0,
+) -> None:
+    """Copy a milking into a watched folder in shuffled 10 s files; compare it with the whole."""
+    from hoofwatch.evaluation.endurance.recorder import cut_and_shuffled
+
+    _run(cut_and_shuffled, cows, pause, footage, seed)
 
 
 @bench.command()

@@ -1,7 +1,7 @@
 """Live cameras under load, for a minute or for a soak, with the API in use."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,25 +56,36 @@ class _Farm:
 
 
 @contextmanager
-def _farm(folder: Path, film: Film, cameras: int) -> Iterator[_Farm]:
-    """Ready once each camera has given a pass. The cows are out of step, as they would be."""
+def _farm(folder: Path, films: Sequence[Film]) -> Iterator[_Farm]:
+    """A camera for each film, ready once each has shown its first cow. They are out of step."""
     with ExitStack() as stack:
         farm = _Farm(
             stack.enter_context(Served(folder / "data")), stack.enter_context(Receiver()), {}
         )
         subscribe(farm.served, farm.receiver)
-        for number in range(cameras):
-            camera = stack.enter_context(RtspCamera(film.path, film.duration_s * number / cameras))
-            farm.cameras[add_camera(farm.served, f"Lane {number + 1}", camera.url)] = camera
+        awaited = {}
+        for number, film in enumerate(films):
+            start_s = film.duration_s * number / films.count(film) % film.duration_s
+            camera = stack.enter_context(RtspCamera(film.path, start_s))
+            camera_id = add_camera(farm.served, f"Lane {number + 1}", camera.url)
+            farm.cameras[camera_id] = camera
+            awaited[camera_id] = "passes" if film.exits_s else "frames"
         seconds_until(
-            lambda: all(one["passes"] for one in items(farm.served, "cameras")), FIRST_START_S
+            lambda: all(one[awaited[one["id"]]] for one in items(farm.served, "cameras")),
+            FIRST_START_S,
         )
         yield farm
 
 
-def run_cameras(folder: Path, cameras: int, seconds: float) -> Outcome:
-    outcome, film = Outcome(), film_lane(folder, HD, cows=2)
-    with _farm(folder, film, cameras) as farm:
+def run_cameras(
+    folder: Path, cameras: int, seconds: float, empty: int = 0, footage: Path | None = None
+) -> Outcome:
+    """`empty` of the cameras watch an empty lane."""
+    outcome, film = Outcome(), film_lane(footage or folder, HD, cows=2, as_camera=True)
+    films = [film] * (cameras - empty)
+    if empty:
+        films += [film_lane(footage or folder, HD, cows=0, idle_s=20, as_camera=True)] * empty
+    with _farm(folder, films) as farm:
         counts = ("frames", "dropped_frames", "passes", "dropped_clips", "restarts")
         before = {count: farm.total(count) for count in counts}
         began, first = time.monotonic(), usage_of(farm.served.pid)
@@ -87,9 +98,11 @@ def run_cameras(folder: Path, cameras: int, seconds: float) -> Outcome:
     expected = round(cameras * took_s * film.fps)
     # The counts are saved every few seconds, so either end may be that far out.
     all_came = during["frames"] >= expected - 4 * cameras * film.fps
-    outcome.note("cameras", f"{cameras} at 1280x720 and {film.fps:g} fps, for {took_s:.0f} s")
-    outcome.note("a cow in view", f"{film.busy_share:.0%} of the time")
-    outcome.note("frames decoded", f"{during['frames']} of about {expected}", met=all_came)
+    outcome.note("cameras", f"{cameras} at 720p, {film.fps:g} fps and 2 Mb/s, for {took_s:.0f} s")
+    outcome.note(
+        "a cow in view", f"{film.busy_share:.0%} of the time, on {cameras - empty} of them"
+    )
+    outcome.note("frames received", f"{during['frames']} of about {expected}", met=all_came)
     outcome.note("frames dropped while starting", before["dropped_frames"])
     outcome.note("passes", during["passes"])
     for count in ("dropped_frames", "dropped_clips", "restarts"):
@@ -121,7 +134,7 @@ def _delays_s(farm: _Farm, film: Film, since: float) -> list[float]:
 def soak(folder: Path, minutes: float) -> Outcome:
     """The first quarter is left out, as caches and pools fill in it."""
     outcome = Outcome()
-    with _farm(folder, film_lane(folder, SMALL, idle_s=12), cameras=2) as farm:
+    with _farm(folder, [film_lane(folder, SMALL, idle_s=12)] * 2) as farm:
         quarters = [farm.use(15 * minutes, every_s=2)[0] for _ in range(4)]
         outcome.note("cameras", f"2 at {SMALL[0]}x{SMALL[1]}, for {minutes:g} minutes")
         for count in ("frames", "dropped_frames", "passes"):

@@ -63,7 +63,8 @@ class _Film:
 class RtspCamera:
     """It plays on through any fault, so a viewer who comes back joins it where it has got to."""
 
-    def __init__(self, video: Path, start_s: float = 0) -> None:
+    def __init__(self, video: Path, start_s: float = 0, clock_rate: float = 1) -> None:
+        self._tick_s = _TICK / clock_rate  # of true time, in each tick of its timestamps
         self._program = mediamtx()
         self._folder = Path(tempfile.mkdtemp(prefix="hoofwatch-camera-"))
         self._address = f"127.0.0.1:{free_port()}"
@@ -154,6 +155,6 @@ class RtspCamera:
             for data, due_s, shown_s in due:
                 packet = av.Packet(data)
                 packet.stream, packet.time_base = stream, _TICK
-                packet.dts, packet.pts = round(due_s / _TICK), round(shown_s / _TICK)
+                packet.dts, packet.pts = round(due_s / self._tick_s), round(shown_s / self._tick_s)
                 output.mux(packet)
                 self._on_air.set()

@@ -6,52 +6,53 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from hoofwatch.capture.encode import VideoWriter
 from hoofwatch.capture.video import probe, read_frames
+from hoofwatch.evaluation.endurance.footage import film_as_camera
 from hoofwatch.evaluation.table import Table
-from hoofwatch.evaluation.tracking.outlines import passes_in
 from hoofwatch.evidence.network import open_session
+from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
+from hoofwatch.pipeline.tracker import Pipeline
+from hoofwatch.pipeline.watcher import Watch, Watcher
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.simulation.coats import draw_coat
 from hoofwatch.simulation.gaits import draw_walk
-from hoofwatch.simulation.lane import Camera, Scene
+from hoofwatch.simulation.lane import Scene
 from hoofwatch.simulation.walkers import Walker, crossing
 
-_LANES = {  # size, cows in view, seconds
-    "720p, one cow": ((1280, 720), 1, 20),
-    "1080p, one cow": ((1920, 1080), 1, 10),
-    "4K, one cow": ((3840, 2160), 1, 5),
-    "720p, three cows": ((1280, 720), 3, 10),
-    "720p, empty": ((1280, 720), 0, 20),
+_LANES = {  # size, cows in view, seconds, codec
+    "720p, one cow": ((1280, 720), 1, 20, "libx264"),
+    "720p, three cows": ((1280, 720), 3, 10, "libx264"),
+    "720p in H.265, one cow": ((1280, 720), 1, 10, "libx265"),
+    "1080p, one cow": ((1920, 1080), 1, 10, "libx264"),
+    "4K, one cow": ((3840, 2160), 1, 5, "libx264"),
 }
 _STAGES = {
     "Finder": ("network.py", "find_cows"),
     "Crop and mapper": ("follower.py", "_maps"),
-    "Moving edges": ("moving_edges.py", "update"),
     "Particles": ("fitter.py", "_step"),
     "Refinement": ("fitter.py", "_refined"),
+    "Settling her legs": ("follower.py", "finish"),
     "Scoring and coat": ("tracker.py", "_passes"),
 }
 _ROUNDS, _PEER_FRAMES = 5, 50
-_CAMERA_CRF = 25  # at the default, most of the bits would go to simulated sensor noise
+DAY_NOISE = 3.0  # grey levels
 _BACKS_FOR_EACH_COW = 2.6
 
 
 def speed_tables(
-    models: Models, peer: Path | None, clips: Sequence[Path], seed: int
+    models: Models, peer: Path | None, clips: Sequence[Path], seed: int, footage: Path | None = None
 ) -> list[Table]:
     models.warm_up()
     run_peer = _peer(peer) if peer else None
     with TemporaryDirectory() as scratch:
         videos = {f"{path.name} (given)": path for path in clips}
-        videos = dict(_render_lanes(models, Path(scratch), seed)) | videos
+        videos = dict(_film_lanes(models, footage or Path(scratch), seed)) | videos
         rows = [[name, *_timings(models, path, run_peer)] for name, path in videos.items()]
         stages = _stages(models, next(iter(videos.values())))
     columns = ["Video", "Mb/s", "Decoding", "Hoofwatch", "Over decoding"]
@@ -62,22 +63,26 @@ def speed_tables(
     ]
 
 
-def _render_lanes(models: Models, folder: Path, seed: int) -> Iterator[tuple[str, Path]]:
-    for number, (name, (size, cows, seconds)) in enumerate(_LANES.items()):
-        rng, path = np.random.default_rng(seed), folder / f"{number}.mp4"
-        scene = Scene(seed, size, width=max(6.5, cows * _BACKS_FOR_EACH_COW))
+def _film_lanes(models: Models, folder: Path, seed: int) -> Iterator[tuple[str, Path]]:
+    for name, (size, cows, seconds, codec) in _LANES.items():
+        rng = np.random.default_rng(seed)
+        scene = Scene(seed, size, width=max(6.5, cows * _BACKS_FOR_EACH_COW), noise=DAY_NOISE)
         walk = draw_walk(SHIPPED_MODELS, 1, 7.0, rng)
         shapes = crossing(walk, models.searcher.model.draw_build(rng), scene.width)
         first = Walker("", "", draw_coat(rng), 0.0, shapes)
         # One cow's back enters the view as another's leaves it.
-        interval_s = first.end_s * scene.width / np.ptp(shapes[:, -1, 0]) / max(cows, 1)
+        interval_s = first.end_s * scene.width / np.ptp(shapes[:, -1, 0]) / cows
         starts_s = np.arange(-first.end_s / 2 - cows * interval_s, seconds, interval_s)
         walkers = [replace(first, coat=draw_coat(rng), start_s=start_s) for start_s in starts_s]
-        shots = Camera(scene).film(walkers if cows else [replace(first, start_s=seconds)])
-        with VideoWriter(path, scene.fps, crf=_CAMERA_CRF) as writer:
-            for shot in islice(shots, round(seconds * scene.fps)):
-                writer.write(shot.bgr)
-        yield f"{name} (simulated)", path
+        path = folder / f"frames-{size[1]}-{cows}-{codec}-{seed}.mp4"
+        yield f"{name} (simulated)", film_as_camera(path, scene, walkers, seconds, codec)
+
+
+def passes_in(models: Models, path: Path, *, gated: bool = True) -> list[FinishedPass]:
+    """As a recording's are found, or else with every frame of an empty lane decoded too."""
+    watcher = Watcher(Watch(lambda *_: Pipeline(models)))
+    frames = read_frames(path, wanted=lambda: watcher.busy or not gated)
+    return [found.finished for found in watcher.run(frames)]
 
 
 def _peer(path: Path) -> Callable[[], object]:
@@ -98,7 +103,7 @@ def _timings(models: Models, path: Path, run_peer: Callable[[], object] | None) 
     if run_peer:
         # For about as long as the product runs, or a quiet instant would favour the shorter job.
         jobs.append(lambda: [run_peer() for _ in range(_PEER_FRAMES)])
-    least = np.min([[_cpu_ms(job) for job in jobs] for _ in range(_ROUNDS)], axis=0)
+    least = np.min([[cpu_ms(job) for job in jobs] for _ in range(_ROUNDS)], axis=0)
     decoding, ours = least[:2] / frames
     megabits = 8e-6 * path.stat().st_size * probe(path).fps / frames
     cells = [f"{megabits:.1f}", f"{decoding:.2f}", f"{ours:.2f}", f"{ours / decoding:.2f}x"]
@@ -108,7 +113,7 @@ def _timings(models: Models, path: Path, run_peer: Callable[[], object] | None) 
     return [*cells, f"{theirs:.1f}", f"{theirs / ours:.1f}x"]
 
 
-def _cpu_ms(job: Callable[[], object]) -> float:
+def cpu_ms(job: Callable[[], object]) -> float:
     began = time.process_time()
     job()
     return 1000 * (time.process_time() - began)
