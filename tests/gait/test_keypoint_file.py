@@ -47,6 +47,12 @@ def test_frames_whose_legs_are_hidden_are_kept_and_survive_being_written(tmp_pat
     )
 
 
+def test_a_file_measured_from_her_sacrum_keeps_that_point(tmp_path):
+    relative = type(WALK)(WALK.times_s, WALK.keypoints - WALK.keypoints[:, 15:16])
+    walk = read_walk(write_rows(tmp_path / "w.csv", keypoint_rows(relative)))
+    np.testing.assert_allclose(walk.keypoints, relative.keypoints * 200, atol=0.006)
+
+
 def test_short_gaps_are_filled_and_long_ones_left_out(tmp_path):
     rows = keypoint_rows(WALK)
     rows[11][43] = ""

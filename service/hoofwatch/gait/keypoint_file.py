@@ -13,7 +13,7 @@ from hoofwatch.errors import InputError
 from hoofwatch.gait.curves import resampled
 from hoofwatch.gait.upright import LEGS, legs_seen
 from hoofwatch.gait.walk import Walk
-from hoofwatch.shape.skeleton import CARRIAGE, KEYPOINTS
+from hoofwatch.shape.skeleton import CARRIAGE, KEYPOINTS, WITHERS
 from hoofwatch.spreadsheet import MAX_BYTES, Row, Table, parse_number, read_table
 
 MAX_FRAMES = 18_000
@@ -55,6 +55,10 @@ def read_walk(
     if len(table.rows) > MAX_FRAMES:
         raise InputError(f"{path}: more than {MAX_FRAMES:,} frames; give one walk a file")
     points = np.stack([_point(path, table, name) for name in names], axis=1)
+    # Some networks write a missed point as 0, 0. Other files measure from a point of her back.
+    at_zero = (points == 0).all(axis=2)
+    at_zero[:, WITHERS:] &= ~at_zero[:, WITHERS:].all(axis=0)
+    points[at_zero] = np.nan
     frames = _frames(path, table)
     order = np.argsort(frames)
     return _without_gaps((frames[order] - frames.min()) / fps, points[order])
@@ -108,7 +112,6 @@ def _one_track(path: Path, table: Table, wanted: str | None) -> Table:
 def _point(path: Path, table: Table, name: str) -> Floats:
     point = np.stack([_column(path, table, f"{name}_{axis}") for axis in "xy"], axis=1)
     point[_column(path, table, f"{name}_likelihood") < MIN_LIKELIHOOD] = np.nan
-    point[(point == 0).all(axis=1)] = np.nan  # how some networks write a point that they missed
     return point
 
 
