@@ -11,12 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hoofwatch.herd.timeline import NEUTRAL, level_of
-
 STEP = 0.5  # evidence is a log likelihood ratio in whole steps, so that SQL can count cows by it
 STRONGEST = 14
+EVEN_LEVEL = -0.95  # equally likely in lame and other cows; 0.1 higher takes 2 points off
 LASTING_SHARE = 0.45  # of the scorer's error, the part that more passes of one cow do not remove
-SCORER_DOUBT = 0.45  # the standard deviation of an error that all the ratios share; see the docs
+SCORER_DOUBT = 0.45  # the standard deviation of an error that all the log ratios share
 COVERAGE = 0.9
 
 _SHARES = np.linspace(0, 1, 201)
@@ -34,7 +33,7 @@ class Estimate:
 
 def evidence_of(level: float, readings: float) -> int:
     """From a cow's mean level, and the number of readings that it rests on."""
-    ratio = (level - level_of(NEUTRAL)) / (LASTING_SHARE + (1 - LASTING_SHARE) / readings)
+    ratio = (level - EVEN_LEVEL) / (LASTING_SHARE + (1 - LASTING_SHARE) / readings)
     return max(-STRONGEST, min(round(ratio / STEP), STRONGEST))
 
 
