@@ -51,17 +51,19 @@ class Picture:
 
     def bgr(self, size: Size | None = None, box: Box | None = None) -> Image:
         """The part inside `box`, resampled to `size`. What lies outside the picture is grey."""
-        width, height = self.size
-        is_i420 = not self.full_range and self.u.shape == (height / 2, width / 2)
-        if is_i420 and not box and size in (None, self.size):  # ten times as fast
-            stacked = np.concatenate([self.y, self.u, self.v], axis=None).reshape(-1, width)
-            return cv2.cvtColor(stacked, cv2.COLOR_YUV2BGR_I420)
         size, box = size or self.size, box or (0, 0, *self.size)
         across, down = self.u.shape[1] / self.size[0], self.u.shape[0] / self.size[1]
         colour_box = (box[0] * across, box[1] * down, box[2] * across, box[3] * down)
-        colour = [resample(plane, colour_box, size, _NO_COLOUR) for plane in (self.u, self.v)]
-        planes = cv2.merge([resample(self.y, box, size, _MID_GREY), *colour])
-        return cv2.transform(planes, _FULL_TO_BGR if self.full_range else _STUDIO_TO_BGR)
+        grey = resample(self.y, box, size, _MID_GREY)
+        if self.full_range or size[0] % 2 or size[1] % 2:
+            colour = [resample(plane, colour_box, size, _NO_COLOUR) for plane in (self.u, self.v)]
+            to_bgr = _FULL_TO_BGR if self.full_range else _STUDIO_TO_BGR
+            return cv2.transform(cv2.merge([grey, *colour]), to_bgr)
+        # With colour at half the size, as video has it, OpenCV converts several times as fast.
+        half = size[0] // 2, size[1] // 2
+        colour = [resample(plane, colour_box, half, _NO_COLOUR) for plane in (self.u, self.v)]
+        stacked = np.concatenate([grey, *colour], axis=None).reshape(-1, size[0])
+        return cv2.cvtColor(stacked, cv2.COLOR_YUV2BGR_I420)
 
 
 def resample(image: Image, box: Box, size: Size, fill: float) -> Image:

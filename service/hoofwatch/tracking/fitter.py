@@ -47,6 +47,7 @@ _GUESS_SPREAD = np.array([(0.25, 0.12)])  # back lengths from the particles' hoo
 # them the cow map is read, in back lengths.
 _CARRIAGE_LANDMARKS, _EDGE_BAND = [21, 16, 11, 1, 6], 0.06
 _CARRIAGE_FREEDOM = 3.0  # standard deviations; heads go higher and lower than in the scored walks
+_CLEAR_HEAD = 0.9  # where her nose or poll is less clear, her head is looked for afresh
 _MEMORY_STEPS = 25  # her build is the mean of about this many fits: two seconds
 _STEPS_TO_KNOW_HER = 3  # fits, after which her build and size are held more firmly
 _COMPONENT_RANGES = tuple((each.start, each.stop) for each in COMPONENTS)
@@ -59,7 +60,7 @@ class Searcher:
 
     model: ShapeModel
     gait: GaitModels
-    particles: int = 500  # once she is found; 1,000 fit her no better, and add 7% to the time
+    particles: int = 150  # once she is found; more fit her no better
     resampled_share: float = 0.4  # 0 is plain condensation
     sampler: Callable[..., condensation.Particles] = condensation.step
     edge_finder: EdgeFinder = path_offsets
@@ -101,7 +102,7 @@ class Fitter:
         centre = np.add(cow[:2], cow[2:]) / 2 - scale * np.add((left, top), (right, bottom)) / 2
         self.fit = Fit(searcher.model, np.array([*np.zeros(MODES), 0.0, np.log(scale), *centre]))
         self._usual = self.fit.state.copy()
-        self._steps, self._probes = 0, searcher.probes
+        self._steps, self._probes, self._head_in_doubt = 0, searcher.probes, True
         self._particles = self._scatter()
 
     def move(self, shift: Floats) -> None:
@@ -112,12 +113,14 @@ class Fitter:
     def settle(self, maps: Maps, crop: Box, near: Fit | None = None) -> Found:
         """Search with no knowledge of her pose: for a still, a new track, or one that was lost."""
         self.fit, attempts = near or self.fit, []
-        for _ in range(_SETTLING_STARTS):
+        for _ in range(1 if near else _SETTLING_STARTS):
             self._particles = self._scatter()
             for _ in range(_SETTLING_STEPS):
                 self._step(maps, crop, 0.1)
             rough = self._refined(self._best_guess(), maps, crop, _ROUGH_REACHES).fit
             attempts.append((self._refined(rough, maps, crop, _SETTLING_REACHES), self._particles))
+        if near:
+            attempts.append((self._refined(near, maps, crop, _SETTLING_REACHES), self._particles))
         found, self._particles = max(attempts, key=lambda attempt: attempt[0].agreement)
         return found
 
@@ -193,15 +196,15 @@ class Fitter:
         """The guess moved onto the candidates that suit it best, and their `Prior.joints`."""
         found = legs.Candidates(*(part[None] for part in found))
         expected = guess.unplaced[LEG_JOINTS]
-        choices, _ = legs.choose(found, expected[None, ::3], _GUESS_SPREAD)
+        choices, _ = legs.choose(found, expected[None, None, ::3], _GUESS_SPREAD)
         joints, clarity = legs.chosen_legs(found, choices[0])
-        joints, clarity = joints.reshape(-1, 2), np.repeat(clarity, 3)[:, None]
+        joints, clarity = joints.reshape(-1, 2), clarity.repeat(3)[:, None]
         state, placing = guess.state.copy(), guess.placing
         state[_LEGS] += (
             self._searcher.joints_to_legs @ ((joints - expected) * (clarity > 0)).ravel()
         )
         placed = joints @ placing[:, :2].T + placing[:, 2]
-        return Fit(guess.model, state), np.hstack([placed, clarity])
+        return Fit(guess.model, state), np.concatenate([placed, clarity], axis=1)
 
     def _refined(self, guess: Fit, maps: Maps, crop: Box, reaches: tuple[float, ...]) -> Found:
         searcher = self._searcher
@@ -211,10 +214,14 @@ class Fitter:
         found = legs.find_candidates(
             maps.chances, maps.blurred, placing / MAP_STRIDE, searcher.leg_poses
         )
-        guess, joints = self._on_her_legs(searcher.head.best(guess, maps), found)
+        if self._head_in_doubt:
+            guess = searcher.head.best(guess, maps)
+        guess, joints = self._on_her_legs(guess, found)
         prior = self._prior(guess, maps, joints)
         fit, outline = refine(guess, prior, maps, reaches, searcher.edge_finder)
         genes, _, weights = self._particles
+        carriage = _carriage_clarity(fit, maps)
+        self._head_in_doubt = min(carriage[:2]) < _CLEAR_HEAD or not self._steps
         return Found(
             fit.zoomed(1 / zoom, corner),
             outline / zoom + corner,
@@ -223,7 +230,7 @@ class Fitter:
             found._replace(
                 joints=fit.in_body_frame(found.joints @ placing[:, :2].T + placing[:, 2])
             ),
-            np.append(joints[:, 2], _carriage_clarity(fit, maps)),
+            np.concatenate([joints[:, 2], carriage]),
         )
 
 

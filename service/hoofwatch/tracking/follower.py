@@ -6,7 +6,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from hoofwatch.arrays import Floats, Image
+from hoofwatch.arrays import Floats, Image, kernel
 from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Crop, Maps, crop_around
 from hoofwatch.evidence.network import Detection, Mapper, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
@@ -32,7 +32,7 @@ _DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noi
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths of her, besides her face, may be out of view
-_CUT_OFF_STEPS = 2
+_CUT_OFF_STEPS = 3  # between fits, while her gait cannot be judged
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 # An oblique view, or a recorder that squeezes the picture, shortens her. Her crop is widened until
 # she has the usual proportions, since the mapper and the shape model know no others.
@@ -40,8 +40,9 @@ _WIDENINGS = (0.75, 2.4)
 _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-on cow
 # The share of the error that her first fit corrects, and the next frame's. Later ones do less.
 _FIRST_WIDENING_GAIN, _WIDENING_GAIN = 0.8, 0.5
-_NEW_LOOK = 0.12  # back lengths that she must move to show the rails against another part of her
+_NEW_LOOK = 0.15  # back lengths that she must move to show the rails against another part of her
 _BUT_HER_FACE = np.r_[: topology.HEAD.start + 1, topology.HEAD.stop : topology.LANDMARKS.stop]
+_RUMP, _LEGS, _JOINTS = topology.RUMP.start, topology.BODY.stop, topology.JOINTS.start
 _TORSO = np.r_[topology.BACK, topology.RUMP]
 
 
@@ -269,13 +270,14 @@ def _scaled_across(box: Box, factor: float) -> Box:
     return left, box[1], right, box[3]
 
 
+@kernel
 def _proportions(shape: Floats) -> float:
     """Rump to poll, over her height. Lowering her head or arching her back hardly changes it."""
-    joints = shape[topology.JOINTS]
+    joints = shape[_JOINTS:]
     withers = joints[skeleton.WITHERS]
-    neck = np.linalg.norm(joints[skeleton.POLL] - withers)
-    height = joints[skeleton.HOOVES, 1].mean() - joints[skeleton.WITHERS :, 1].mean()
-    return float((withers[0] - shape[topology.RUMP, 0].min() + neck) / height)
+    neck = np.sqrt(((joints[skeleton.POLL] - withers) ** 2).sum())
+    height = joints[: skeleton.NOSE : 3, 1].mean() - joints[skeleton.WITHERS :, 1].mean()
+    return float((withers[0] - shape[_RUMP:_LEGS, 0].min() + neck) / height)
 
 
 def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:

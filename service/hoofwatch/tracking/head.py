@@ -34,16 +34,19 @@ class HeadSearch:
         self._carriages = changes @ model.from_joints(CARRIAGE).T
         shapes = model.mean + np.tensordot(self._carriages, model.modes[CARRIAGE], axes=1)
         normals = np.array([topology.normals_of(shape[topology.LANDMARKS]) for shape in shapes])
-        self._points, self._normals = shapes[:, _OUTLINE], normals[:, _OUTLINE]
+        self._points, self._normals = (
+            np.vstack(shapes[:, _OUTLINE]),
+            np.vstack(normals[:, _OUTLINE]),
+        )
 
     def best(self, guess: Fit, maps: Maps) -> Fit:
         """The guess, with its head moved if the cow map clearly has it elsewhere."""
         own = guess.unplaced[topology.LANDMARKS]
-        points = np.vstack([own[_OUTLINE], *self._points])
-        normals = np.vstack([topology.normals_of(own)[_OUTLINE], *self._normals])
+        points = np.concatenate([own[_OUTLINE], self._points])
+        normals = np.concatenate([topology.normals_of(own)[_OUTLINE], self._normals])
         turn, origin = guess.placing[:, :2].T, guess.origin
         cow = profiles(maps.chances[COW], MAP_STRIDE, points @ turn + origin, normals @ turn, _BAND)
-        contrasts = (cow[:, 0] - cow[:, 1]).reshape(len(self._points) + 1, -1).mean(axis=1)
+        contrasts = (cow[:, 0] - cow[:, 1]).reshape(len(self._carriages) + 1, -1).mean(axis=1)
         if contrasts[1:].max() < contrasts[0] + _BETTER_BY:
             return guess
         state = guess.state.copy()

@@ -26,7 +26,7 @@ _NUDGE = 0.012  # back lengths; the step in which knee and ankle seek the middle
 # A candidate's evidence is in nats, against her leg being hidden. These are the most that the hoof
 # map and the cow map can each give, and the toll that keeps a smudge from counting.
 _HOOF_NATS, _BONE_NATS, _TOLL = 5.0, 3.0, 0.8
-_CLEAR = (1.5, 5.5)  # the evidence of a mere smudge, and of a leg in plain view
+_SMUDGE, _CLEAR = 1.5, 5.5  # the evidence of a mere smudge, and of a leg in plain view
 _NEAR_NATS = 0.3  # the near-leg map is often wrong for a second; more would exchange her legs
 _BEHIND_NATS = 1.0  # a leg that cannot be seen is most likely behind its partner
 _TAIL = 3.0  # half the degrees of freedom of a hoof's distance from where it was expected
@@ -53,19 +53,28 @@ def find_candidates(chances: Floats, blurred: Floats, to_map: Floats, poses: Flo
 def choose(found: Candidates, expected: Floats, spread: Floats) -> tuple[Ints, Floats]:
     """The best candidates (frames, guesses, 4) for each guess at her hooves, and their nats.
 
-    `found` has a row for each frame. `expected` is (guesses, 4, 2), or has that for each frame.
-    `spread` (guesses, 2) says how far across and down a hoof may be from there.
+    `found` has a row for each frame. `expected` is (frames or 1, guesses, 4, 2), and `spread`
+    (guesses, 2) says how far across and down a hoof may be from there.
     """
-    each_frame = np.broadcast_to(expected, (len(found.joints), *expected.shape[-3:]))
-    return _choose(*found, each_frame.copy(), spread)
+    return _choose(*found, np.ascontiguousarray(expected), spread)
 
 
 def chosen_legs(found: Candidates, choices: Ints) -> tuple[Floats, Floats]:
     """For choices (frames, 4): the joints (frames, 4, 3, 2), and how clear each leg is, 0 to 1."""
-    at = np.arange(len(choices))[:, None], [0, 0, 1, 1], np.minimum(choices, CANDIDATES - 1)
-    clarity = np.interp(found.evidence[at], _CLEAR, (0.05, 1)) * (choices != HIDDEN)
-    clarity[:, ::2] *= np.where(choices[:, ::2] == choices[:, 1::2], 0.5, 1)
-    return found.joints[at], clarity
+    return _chosen(found.joints, found.evidence, np.ascontiguousarray(choices))
+
+
+@kernel
+def _chosen(joints: Floats, evidence: Floats, choices: Ints) -> tuple[Floats, Floats]:
+    legs, clarity = np.zeros((len(choices), 4, 3, 2)), np.zeros(choices.shape)
+    for frame, leg in np.ndindex(choices.shape):
+        choice = choices[frame, leg]
+        if choice != HIDDEN:
+            legs[frame, leg] = joints[frame, leg // 2, choice]
+            clear = (evidence[frame, leg // 2, choice] - _SMUDGE) / (_CLEAR - _SMUDGE)
+            behind = leg % 2 == 0 and choice == choices[frame, leg + 1]
+            clarity[frame, leg] = min(max(clear, 0.05), 1.0) * (0.5 if behind else 1.0)
+    return legs, clarity
 
 
 @kernel
@@ -75,9 +84,10 @@ def _choose(
     choices = np.empty((len(joints), len(spread), 4), np.int64)
     totals, nats = np.zeros(choices.shape[:2]), np.zeros((2, CANDIDATES + 1))
     for frame, guess, pair in np.ndindex(len(joints), len(spread), 2):
+        hooves = expected[frame % len(expected), guess]
         for side, each in np.ndindex(2, CANDIDATES):
-            across = joints[frame, pair, each, 0, 0] - expected[frame, guess, 2 * pair + side, 0]
-            down = joints[frame, pair, each, 0, 1] - expected[frame, guess, 2 * pair + side, 1]
+            across = joints[frame, pair, each, 0, 0] - hooves[2 * pair + side, 0]
+            down = joints[frame, pair, each, 0, 1] - hooves[2 * pair + side, 1]
             miss = (across / spread[guess, 0]) ** 2 + (down / spread[guess, 1]) ** 2
             nats[side, each] = evidence[frame, pair, each] - _TAIL * np.log(1 + miss / (2 * _TAIL))
             nats[side, each] += (side - 0.5) * _NEAR_NATS * nearness[frame, pair, each]
@@ -143,7 +153,8 @@ def _candidates(
         order = np.argsort(-evidence[pair])
         joints[pair], nearness[pair] = joints[pair][order], nearness[pair][order]
         evidence[pair] = evidence[pair][order]
-    return joints[:, :CANDIDATES], evidence[:, :CANDIDATES], nearness[:, :CANDIDATES]
+    best = slice(CANDIDATES)
+    return joints[:, best].copy(), evidence[:, best].copy(), nearness[:, best].copy()
 
 
 @kernel

@@ -83,7 +83,7 @@ def _follow_stride(
     anchor, allowed = 0, np.ones(len(model))
     for spread in _SPREADS if len(times_s) > 1 else _SPREADS[:1]:
         spreads = np.array([*[spread] * (len(model) - 1), _STANDING_SPREAD])
-        choices, nats = choose(found, stride[:, :, 0], spreads)
+        choices, nats = choose(found, stride[None, :, :, 0], spreads)
         nats[:, -1] += _STANDING_NATS
         likelihoods = np.exp(nats - nats.max(axis=1, keepdims=True))
         likelihoods[anchor] *= allowed
