@@ -37,7 +37,7 @@ from hoofwatch.tracking.track import TrackedFrame
 
 _SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with none, a halt is lost
 # How far each round of refinement looks for an edge, in back lengths.
-_FOLLOWING_REACHES = (0.17, 0.08)
+_FOLLOWING_REACHES = (0.15,)
 _ROUGH_REACHES, _SETTLING_REACHES = (0.2, 0.2, 0.15), (0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
 _LEGS = slice(FRONT.start, REAR.stop)

@@ -32,7 +32,7 @@ _DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noi
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths of her, besides her face, may be out of view
-_CUT_OFF_STEPS = 3  # between fits, while her gait cannot be judged
+
 _COAT_CELLS, _COAT_STEPS = (10, 5), 4
 # An oblique view, or a recorder that squeezes the picture, shortens her. Her crop is widened until
 # she has the usual proportions, since the mapper and the shape model know no others.
@@ -120,14 +120,14 @@ class Follower:
         needed = np.interp(self._best_agreement, _COW_SHAPED, _CONFIDENCE_NEEDED)
         return int((self._detections > needed).sum()) >= times_seen
 
-    def is_due(self, before: int, step: int) -> bool:
-        """Whether to fit her, as the lane's clock moves from one step to another.
-
-        While part of her is out of the picture her gait is not judged, and few fits will hold her.
-        """
-        cut_off = self._followed > 2 and self.track.frames[-1].fault == "out_of_frame"
-        steps = _CUT_OFF_STEPS if cut_off and not self.is_lost else 1
-        return step // steps > before // steps
+    @property
+    def is_cut_off(self) -> bool:
+        """Part of her is out of the picture, so her gait is not judged, and her speed is known."""
+        return (
+            self._followed > 2
+            and not self.is_lost
+            and self.track.frames[-1].fault == "out_of_frame"
+        )
 
     def follow(self, moment: Moment, others: list[Box]) -> float:
         """Fit this frame, and add it to the track unless she is lost. Returns the agreement."""

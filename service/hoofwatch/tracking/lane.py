@@ -1,8 +1,8 @@
 """Tracks every cow in a lane: starts, steps and ends one follower for each.
 
-Work is rationed by a clock of 12.5 steps a second, so it depends neither on the frame rate nor on
+Work is rationed by a clock of 25 steps a second, so it depends neither on the frame rate nor on
 what came before a cow. An empty, still lane costs a glance at each frame. Otherwise the finder runs
-a few times a second, and each cow is fitted at every step, which is about 15 times a stride.
+a few times a second, and each cow is fitted 10 to 15 times a stride.
 """
 
 from collections.abc import Sequence
@@ -32,11 +32,13 @@ from hoofwatch.tracking.track import Tick, Track
 Polygon = Sequence[Sequence[float]]
 
 MAX_COWS = 8  # at once; the largest are kept
-_STEP_S = 0.08  # between fits, which take most of the time; longer blurs a swinging hoof
+_STEP_S = 0.04
 _SLACK_S = 0.01  # a timestamp may be rounded down
-_REPEAT_STEPS = 3  # between fits while the picture does not change
+# Between fits, which take most of the time: of one cow, of each of a queue, and of a cow who is cut
+# off or whose picture does not change. Longer blurs a swinging hoof.
+_FIT_STEPS, _QUEUE_STEPS, _SLOW_STEPS = 2, 3, 6
 # Between runs of the finder: usually, while every cow is well fitted, and in a still, empty lane.
-_FIND_STEPS, _CALM_FIND_STEPS, _IDLE_FIND_STEPS = 5, 20, 65
+_FIND_STEPS, _CALM_FIND_STEPS, _IDLE_FIND_STEPS = 12, 36, 132
 # Grey levels by which a glance's pixels must change, and the share that must, for a picture to be
 # new and for something to have stirred.
 _NEW_LEVELS, _NEW_SHARE, _STIR_LEVELS, _STIR_SHARE = 8, 0.001, 14, 0.004
@@ -84,7 +86,11 @@ class LaneTracker:
         repeats = bool(self.followers) and changed_share(before, seen, _NEW_LEVELS) < _NEW_SHARE
         self._shows_s = self._shows_s if repeats else time_s
         moment = Moment(Tick(index, time_s, self._shows_s), picture, self._rails)
-        if step >= self._fitted_step + (_REPEAT_STEPS if repeats else 1):
+        every = (
+            _QUEUE_STEPS if sum(not each.is_cut_off for each in self.followers) > 1 else _FIT_STEPS
+        )
+        waits = repeats and step < self._fitted_step + _SLOW_STEPS
+        if step // every > self._fitted_step // every and not waits:
             ended += self._step(moment, step)
         for follower in self.followers:
             follower.track.ticks.append(moment.tick)
@@ -137,7 +143,7 @@ class LaneTracker:
     def _step(self, moment: Moment, step: int) -> list[Track]:
         before, self._fitted_step = self._fitted_step, step
         for follower in self.followers:
-            if follower.is_due(before, step):
+            if not follower.is_cut_off or step // _SLOW_STEPS > before // _SLOW_STEPS:
                 follower.follow(moment, self._boxes_beside(follower))
         if step // _FIND_STEPS > before // _FIND_STEPS and self._needs_finder(moment, step):
             self._found_step, self._found_glance = step, self._last_glance

@@ -18,7 +18,7 @@ _MEMORY_LOOKS = 40  # about four cows, so that a change of light or a moved gate
 _WIDEST = 0.12  # back lengths; a wider thing is left to the mapper
 # A rail differs from the blur around it by these grey levels, and these deviations of its own.
 _CONTRAST, _DEVIATIONS = 10, 1.5
-_STEADIER = 0.35  # or it varies by less than this share of what the coats around it do
+_STEADIER = 0.5  # or it varies by less than this share of what the coats around it do
 _LEAST_LENGTH = 0.2  # back lengths; a shorter mark is a speck
 
 

@@ -238,6 +238,10 @@ def _hold_stances(times_s: Floats, hoof: Floats, planted: Bools) -> None:
     for start in np.argsort(np.arange(len(hoof)) - stops, kind="mergesort"):
         stop = stops[start]
         if times_s[stop - 1] - times_s[start] >= _STANCE_S and not planted[start:stop].any():
-            planted[start:stop] = True
-            for axis in range(2):
-                hoof[start:stop, axis] = np.median(hoof[start:stop, axis])
+            spot = np.array([np.median(hoof[start:stop, 0]), np.median(hoof[start:stop, 1])])
+            # Rolling onto her toe is no step: a stance just beside a longer one is part of it.
+            for beside in range(max(start - 3, 0), min(stop + 3, len(hoof))):
+                if planted[beside] and np.abs(hoof[beside] - spot).max() < 2 * _STANCE_RADIUS:
+                    spot = hoof[beside].copy()
+                    start, stop = min(start, beside), max(stop, beside)  # noqa: PLW2901
+            planted[start:stop], hoof[start:stop] = True, spot

@@ -18,6 +18,7 @@ _MARKED_COW = 0.4  # a detection that overlaps the marked cow by more is her
 _ZOOMS = (0.93, 1.0, 1.08)  # the mean of three looks has fewer faults than any one
 # In lengths of the cow.
 _LEG_WIDTH, _WIDEST_LEG, _HOOF_DOUBT = 0.025, 0.1, 0.015
+_HEIGHTS = np.linspace(0.2, 1.8, 7)[:, None, None]  # times the usual way from a mark to the hoof
 _LEAST_HOOF_CHANCE = 0.02  # where the mapper sees no hoof, the marks alone place it
 
 
@@ -37,11 +38,13 @@ def self_labels(models: Models, bgr: Image, marked: MarkedCow | None = None) -> 
 def hooves_of(models: Models, marked: MarkedCow) -> Floats:
     """The sets mark the foot at different heights, so the hoof map picks a point near each mark."""
     heat = _chances(models, Picture.from_bgr(marked.bgr), marked.box, marked.way)[HOOF]
-    near = _HOOF_DOUBT * marked.length * np.mgrid[-2:2:17j, -2:2:17j].reshape(2, -1).T
-    places = marked.rough_hooves[:, None] + near
+    near = _HOOF_DOUBT * marked.length * np.mgrid[-2:2:9j, -2:2:9j].reshape(2, -1).T
+    beyond = marked.rough_hooves - marked.feet
+    places = marked.feet[:, None, None] + _HEIGHTS * beyond[:, None, None] + near
+    places, near = places.reshape(4, -1, 2), np.tile(near, (len(_HEIGHTS), 1))
     x, y = np.clip(places, 0, np.array(heat.shape[::-1]) - 1).astype(int).transpose(2, 0, 1)
     weights = np.exp(-0.5 * (near**2).sum(axis=1) / (_HOOF_DOUBT * marked.length) ** 2)
-    weights = weights * (heat[y, x] + _LEAST_HOOF_CHANCE)
+    weights = weights * (heat[y, x] + _LEAST_HOOF_CHANCE) ** 2
     hooves: Floats = (weights[..., None] * places).sum(axis=1) / weights.sum(axis=1, keepdims=True)
     return hooves
 
@@ -58,7 +61,9 @@ def with_marked_legs(cow: Bools, marked: MarkedCow) -> Bools:
     # A lowered head may reach below her knees, but only in front of them.
     behind_head = marked.way * columns < (marked.way * marked.knees[:, 0]).max()
     stray = (rows > marked.knees[:, 1].max()) & behind_head & ~legs(_WIDEST_LEG)
-    mended: Bools = (cow & ~(stray & marked.side_on)) | legs(_LEG_WIDTH)
+    left, top, right, _ = marked.box
+    in_box = (rows >= top) & (columns >= left) & (columns <= right)
+    mended: Bools = (cow & in_box & ~(stray & marked.side_on)) | legs(_LEG_WIDTH)
     return mended
 
 
