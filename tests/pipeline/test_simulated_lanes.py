@@ -7,12 +7,14 @@ import pytest
 from hoofwatch.capture.frame import Frame
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
+from hoofwatch.evaluation.tracking.feet import hoof_slides
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.pipeline.tracker import Pipeline, find_passes
 from hoofwatch.shape.raster import mask_of
-from hoofwatch.shape.skeleton import back_arch
+from hoofwatch.shape.skeleton import HOOVES, back_arch
 from hoofwatch.simulation.lane import Camera, Scene
+from hoofwatch.tracking.lane import LaneTracker
 from hoofwatch.training.measures import best_match
 
 SCENE = Scene(seed=3, size=(640, 360))
@@ -49,6 +51,22 @@ def test_outline_keypoints_and_arch_match_the_truth(models, walker, direction):
     assert np.mean(ious) > 0.9
     assert np.linalg.norm(tracked - true, axis=-1).mean() < 0.02 * length
     assert np.median(back_arch(tracked)) == pytest.approx(np.median(back_arch(true)), abs=0.008)
+
+
+def test_planted_hooves_stay_put_and_rails_are_marked_on_her_views(models, walker):
+    tracker = LaneTracker(models.searcher, models.finder, models.mapper)
+    frames = [shot.frame for shot in film(walker(), rails=True)]
+    (followed,) = [t for f in frames for t in tracker.update(f.index, f.time_s, f.picture)]
+    slides = list(hoof_slides(list(followed.every_frame())))
+    assert len(slides) > 6 and np.median(slides) < 0.002
+    assert 0.55 < np.mean([frame.planted for frame in followed.frames]) < 0.8
+    assert all(0.01 < (view.hidden > 0).mean() < 0.2 for view in followed.best_views())
+
+
+def test_legs_behind_a_wall_are_not_said_to_be_seen(models, walker, one_cow):
+    clear, walled = (track(models, shots)[0] for shots in (one_cow, film(walker(), wall=0.5)))
+    assert clear.walk.confidence[:, HOOVES].mean() > 0.8
+    assert walled.walk.confidence[:, HOOVES].mean() < 0.3
 
 
 def test_a_lame_cow_outscores_a_sound_one_and_the_particles_agree(models, walker):

@@ -9,6 +9,7 @@ build, front legs, rear legs and carriage, and her place and size. Each step has
    so that good front legs and good rear legs need not have been guessed together.
 4. Weigh the children.
 
+Children are drawn by weight and then weighed again, so the result is sharper than the posterior.
 The gait model that predicts better leaves more descendants, and its share is the live estimate.
 """
 

@@ -4,7 +4,7 @@ Its coordinates are the picture's pixels, with x negated for a cow who faces lef
 ever meets cows who face right.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +32,7 @@ from hoofwatch.tracking.refine import (
     path_offsets,
     refine,
 )
-from hoofwatch.tracking.smoothing import smoothed_legs
-from hoofwatch.tracking.track import TrackedFrame
+from hoofwatch.tracking.smoothing import Smoother, smoothed_legs
 
 _SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with none, a halt is lost
 # How far each round of refinement looks for an edge, in back lengths.
@@ -64,7 +63,7 @@ class Searcher:
     resampled_share: float = 0.4  # 0 is plain condensation
     sampler: Callable[..., condensation.Particles] = condensation.step
     edge_finder: EdgeFinder = path_offsets
-    smoother: Callable[[Sequence[TrackedFrame], GaitModels], list[TrackedFrame]] = smoothed_legs
+    smoother: Smoother = smoothed_legs
 
     def __post_init__(self) -> None:
         prototypes, gait = self.model.prototypes, self.gait

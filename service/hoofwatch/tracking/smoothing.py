@@ -9,7 +9,7 @@
 Nothing here is drawn at random, and a leg's name depends on all the frames around it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -48,6 +48,9 @@ _USUAL_CLARITY = 0.3  # what her usual stride counts for, against the frames aro
 _STANCE_RADIUS, _STANCE_S = 0.045, 0.22
 _SLOW = 0.35  # of the four hooves' mean speed over the ground
 _FIXED_CAMERA = 0.12  # back lengths a second; slower ground is taken to be still
+
+
+Smoother = Callable[[Sequence[TrackedFrame], GaitModels], list[TrackedFrame]]
 
 
 def smoothed_legs(frames: Sequence[TrackedFrame], gait: GaitModels) -> list[TrackedFrame]:
@@ -243,5 +246,5 @@ def _hold_stances(times_s: Floats, hoof: Floats, planted: Bools) -> None:
             for beside in range(max(start - 3, 0), min(stop + 3, len(hoof))):
                 if planted[beside] and np.abs(hoof[beside] - spot).max() < 2 * _STANCE_RADIUS:
                     spot = hoof[beside].copy()
-                    start, stop = min(start, beside), max(stop, beside)  # noqa: PLW2901
+                    start, stop = min(start, beside), max(stop, beside)
             planted[start:stop], hoof[start:stop] = True, spot

@@ -16,7 +16,6 @@ HeldOut = Annotated[
     ),
 ]
 _WALKS = Path("gait", "wageningen")
-_WALKING_CLIPS = ("sound-fixed", "uneven-track", "beef-field", "lame-track", "lame-yard")
 
 
 @evaluate.command()
@@ -45,24 +44,30 @@ def lane(
 
 @evaluate.command()
 def parts(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0) -> None:
-    """Track with each source of evidence switched off in turn."""
+    """Track the real clips with each part of the tracker taken out in turn."""
     from hoofwatch.evaluation.tracking.parts import parts_table
-    from hoofwatch.training.walks import load_scored_walks
 
-    typer.echo(
-        parts_table(datasets, folders, load_scored_walks(datasets / _WALKS), seed).markdown()
-    )
+    typer.echo(parts_table(datasets, folders, seed).markdown())
 
 
 @evaluate.command()
-def invariance(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
-    """Score the real clips mirrored, smaller, in grey and at other frame rates."""
+def feet(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS) -> None:
+    """The drawn legs against real marked feet, and how far a planted hoof slides."""
+    from hoofwatch.evaluation.tracking.feet import feet_tables
+
+    typer.echo("\n\n".join(table.markdown() for table in feet_tables(datasets, folders)))
+
+
+@evaluate.command()
+def invariance(folders: HeldOut, datasets: Datasets = DEFAULT_DATASETS, seed: Seed = 0) -> None:
+    """Score the real clips with ten seeds, mirrored, smaller and at other frame rates."""
     from hoofwatch.evaluation.tracking.invariance import invariance_table
     from hoofwatch.evaluation.tracking.outlines import held_out
     from hoofwatch.pipeline.models import Models
 
-    clips = [datasets / "clips" / f"{name}.mp4" for name in _WALKING_CLIPS]
-    typer.echo(invariance_table(Models.load(held_out(folders, "clips")), clips).markdown())
+    clips = sorted(datasets.glob("clips/*.mp4")) + sorted(datasets.glob("clips/varied/*.mp4"))
+    models = Models.load(held_out(folders, "clips"))
+    typer.echo(invariance_table(models, clips, range(seed, seed + 10)).markdown())
 
 
 @evaluate.command()

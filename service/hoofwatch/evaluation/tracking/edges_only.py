@@ -47,10 +47,10 @@ class EdgesOnly:
         return logits
 
 
-def passes_by_edges(models: Models, frames: Iterable[Frame]) -> list[FinishedPass]:
+def passes_by_edges(models: Models, frames: Iterable[Frame], seed: int = 0) -> list[FinishedPass]:
     frames = iter(frames)
     eyes = EdgesOnly(next(frames).picture)
-    pipeline, passes = Pipeline(replace(models, finder=eyes.find, mapper=eyes.map)), []
+    pipeline, passes = Pipeline(replace(models, finder=eyes.find, mapper=eyes.map), seed=seed), []
     for frame in frames:
         eyes.edges.update(frame.picture, eyes.edges.boxes())
         passes += pipeline.feed(frame)

@@ -35,7 +35,15 @@ def feet_tables(datasets: Path, folders: Sequence[Path]) -> list[Table]:
             counts = len(cows), sum(np.isinf(own).any() for own in cows), len(gaps)
             shares = (f"{share:.1%}" for share in (gaps <= NEAR).mean(axis=0))
             rows.append([f"{scene}, {name}", *map(str, counts), *shares])
-    columns = ["Scene", "Cows", "Missed", "Feet", "Near the lower leg", "Near its centre line"]
+    columns = [
+        "Scene",
+        "Cows",
+        "Missed",
+        "Feet",
+        "Near the lower leg",
+        "Near its centre line",
+        "Near a whole leg",
+    ]
     clip = datasets / "clips" / "sound-fixed.mp4"
     passes = passes_in(Models.load(held_out(folders, "clips")), clip)
     slides = [slide for finished in passes for slide in hoof_slides(finished.frames)]
@@ -47,15 +55,18 @@ def feet_tables(datasets: Path, folders: Sequence[Path]) -> list[Table]:
 
 
 def foot_gaps(models: Models, cow: MarkedCow) -> Floats:
-    """From each visible foot to the nearest lower leg and to its centre line, in her lengths."""
+    """From each visible foot to a lower leg, its centre line and a whole leg, in her lengths."""
     drawn = [finished.frames[0] for finished in Pipeline(models).still(cow.bgr)]
     hers = [frame for frame in drawn if overlap(bounds_of(frame.points), cow.box) > _SAME_COW]
     if not hers:
-        return np.full((cow.seen.sum(), 2), np.inf)
+        return np.full((cow.seen.sum(), 3), np.inf)
     legs = [polygon[_FETLOCK_DOWN] for polygon in hers[0].outline[1:]]
     bones = hers[0].keypoints[np.column_stack([skeleton.ANKLES, skeleton.HOOVES])]
-    gaps = [[_gap(foot, legs), _gap(foot, list(bones))] for foot in cow.feet[cow.seen]]
-    return np.reshape(np.divide(gaps, cow.length), (-1, 2))
+    gaps = [
+        [_gap(foot, legs), _gap(foot, list(bones)), _gap(foot, hers[0].outline[1:])]
+        for foot in cow.feet[cow.seen]
+    ]
+    return np.reshape(np.divide(gaps, cow.length), (-1, 3))
 
 
 def hoof_slides(frames: Sequence[TrackedFrame]) -> Iterator[float]:

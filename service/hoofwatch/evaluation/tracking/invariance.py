@@ -31,27 +31,34 @@ def _at_rate(fps: float, frames: Sequence[Frame]) -> Iterator[Frame]:
 
 
 WAYS: dict[str, Refilm] = {
-    "As it is": iter,
     "Mirrored": partial(_redrawn, lambda bgr: cv2.flip(bgr, 1)),
     "Half size": partial(_redrawn, cv2.pyrDown),
-    "Grey": partial(_redrawn, lambda bgr: cv2.merge([cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)] * 3)),
-    **{f"{fps} fps": partial(_at_rate, fps) for fps in (15, 25, 60)},
+    **{f"{fps} fps": partial(_at_rate, fps) for fps in (15, 60)},
 }
 
 
-def invariance_table(models: Models, clips: Sequence[Path]) -> Table:
+def invariance_table(models: Models, clips: Sequence[Path], seeds: range) -> Table:
+    """The first seed is used for every way of filming."""
     rows = []
     for path in clips:
-        frames, cells, chances = list(read_frames(path)), [], []
-        for refilm in WAYS.values():
-            scores = [
-                finished.gait.probabilities for finished in find_passes(models, refilm(frames))
-            ]
-            verdicts = [verdict(probabilities) for probabilities in scores if probabilities]
-            chances += [chance for _, chance in verdicts]
-            cells.append(
-                "; ".join(f"{chance:.2f} ({score})" for score, chance in verdicts) or "none"
-            )
-        rows.append([path.stem, *cells, f"{np.ptp(chances or [0]):.2f}"])
-    title = "Real clips: lameness probability (and mobility) of each scored pass"
-    return Table(title, ["Clip", *WAYS, "Spread"], rows)
+        frames = list(read_frames(path))
+        reseeded = [_lameness(models, iter(frames), seed) for seed in seeds]
+        refilmed = [_lameness(models, refilm(frames), seeds[0]) for refilm in WAYS.values()]
+        scored = [chance for chance in reseeded + refilmed if chance is not None]
+        cells = [_span(reseeded), *(_span([chance]) for chance in refilmed)]
+        flips = ", and unscored" if 0 < len(scored) < len(reseeded + refilmed) else ""
+        rows.append([path.stem, *cells, f"{np.ptp(scored or [0]):.2f}{flips}"])
+    title = "Real clips: the chance of lameness of the longest pass"
+    return Table(title, ["Clip", f"{len(seeds)} seeds", *WAYS, "Spread"], rows)
+
+
+def _lameness(models: Models, frames: Iterator[Frame], seed: int) -> float | None:
+    longest = max(find_passes(models, frames, seed=seed), key=lambda p: len(p.frames), default=None)
+    return (
+        verdict(longest.gait.probabilities)[1] if longest and longest.gait.probabilities else None
+    )
+
+
+def _span(chances: Sequence[float | None]) -> str:
+    texts = sorted({"unscored" if chance is None else f"{chance:.2f}" for chance in chances})
+    return texts[0] if len(texts) == 1 else f"{texts[0]} to {texts[-1]}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hoofwatch.arrays import Bools, Image
+from hoofwatch.capture.frame import Frame
 from hoofwatch.capture.still import read_still
 from hoofwatch.capture.video import read_frames
 from hoofwatch.errors import InputError
@@ -32,10 +33,10 @@ def outline_tables(datasets: Path, folders: Sequence[Path]) -> list[Table]:
     clips = {path.stem: clip_matches(for_clips, path) for path in masked_clips(datasets)}
     rows += [[name, *summary(matches)] for name, matches in clips.items()]
     rows.append(["All four clips", *summary([match for own in clips.values() for match in own])])
-    for scene, every_cow in (("darmstadt", False), ("rails", False), ("rails", True)):
-        matches = still_matches(Models.load(held_out(folders, scene)), datasets, scene, every_cow)
-        name = f"{scene} stills" + (", every mask, scraps included" if every_cow else "")
-        rows.append([name, *summary(matches)])
+    for scene in ("darmstadt", "rails"):
+        for folder in [each for each in folders if scene not in Manifest.load(each).scenes][:1]:
+            matches = still_matches(Models.load(folder), datasets, scene)
+            rows.append([f"{scene} stills", *summary(matches)])
     passes = [
         [str(path.relative_to(datasets / "clips")), *_pass_cells(passes_in(for_clips, path))]
         for path in sorted((datasets / "clips").rglob("*.mp4"))
@@ -56,49 +57,40 @@ def passes_in(models: Models, path: Path) -> list[FinishedPass]:
     return list(find_passes(models, read_frames(path)))
 
 
-def clip_matches(
-    models: Models, path: Path, bare_map: bool = False, passes: Sequence[FinishedPass] | None = None
-) -> list[Match]:
-    passes = passes_in(models, path) if passes is None else passes
-    tracked = [frame for finished in passes for frame in finished.frames]
+def clip_matches(models: Models, path: Path) -> list[Match]:
+    return matches_of(passes_in(models, path), clip_masks(path, read_frames(path)))
+
+
+def clip_masks(path: Path, frames: Iterable[Frame]) -> list[tuple[Frame, Bools]]:
     files = {int(file.stem): file for file in path.with_suffix(".masks").glob("*.png")}
-    return [
-        match_of(
-            models if bare_map else None,
-            frame.picture,
-            [each for each in tracked if each.index == frame.index],
-            read_mask(files[frame.index]) > 0,
-        )
-        for frame in read_frames(path)
-        if frame.index in files
-    ]
+    return [(frame, read_mask(files[frame.index]) > 0) for frame in frames if frame.index in files]
 
 
-def still_matches(
-    models: Models, datasets: Path, scene: str, every_cow: bool = False, bare_map: bool = False
+def matches_of(
+    passes: Sequence[FinishedPass],
+    masks: Sequence[tuple[Frame, Bools]],
+    bare_map: Models | None = None,
 ) -> list[Match]:
-    """For the largest cow in each picture, or for every mask."""
+    """Of the outlines or, given models, of their thresholded map in the tracker's crop."""
     matches = []
-    for bgr, labels in _stills(datasets / "stills" / scene):
-        frames = [finished.frames[0] for finished in Pipeline(models).still(bgr)]
-        for number in range(1, 1 + (int(labels.max()) if every_cow else 1)):
-            mapper, picture = models if bare_map else None, Picture.from_bgr(bgr)
-            matches.append(match_of(mapper, picture, frames, labels == number, scene == "rails"))
+    for frame, mask in masks:
+        drawn = [each for one in passes for each in one.frames if each.index == frame.index]
+        if bare_map:
+            mapped = (compare(_map_mask(bare_map, frame.picture, each), mask) for each in drawn)
+            matches.append(max(mapped, key=lambda match: match.iou, default=Match()))
+        else:
+            matches.append(best_match(drawn, mask))
     return matches
 
 
-def match_of(
-    bare_map: Models | None,
-    picture: Picture,
-    frames: Iterable[TrackedFrame],
-    mask: Bools,
-    behind_rails: bool = False,
-) -> Match:
-    """Of the tracker's outline or, given models, of their thresholded map in the tracker's crop."""
-    if bare_map is None:
-        return best_match(frames, mask, behind_rails)
-    matches = (compare(_map_mask(bare_map, picture, frame), mask, behind_rails) for frame in frames)
-    return max(matches, key=lambda match: match.iou, default=Match())
+def still_matches(models: Models, datasets: Path, scene: str) -> list[Match]:
+    """For the largest cow in each picture."""
+    return [
+        best_match(
+            (each.frames[0] for each in Pipeline(models).still(bgr)), labels == 1, scene == "rails"
+        )
+        for bgr, labels in _stills(datasets / "stills" / scene)
+    ]
 
 
 def _map_mask(models: Models, picture: Picture, frame: TrackedFrame) -> Bools:

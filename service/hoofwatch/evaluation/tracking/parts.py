@@ -1,89 +1,94 @@
-"""What each part of the tracker is worth."""
+"""What each part of the tracker is worth on real video."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from hoofwatch.capture.frame import Frame
 from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.table import Table
-from hoofwatch.evaluation.tracking import lanes, outlines
+from hoofwatch.evaluation.tracking import outlines
 from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
-from hoofwatch.evaluation.tracking.variants import Variant, no_edges
+from hoofwatch.evaluation.tracking.variants import Variant, no_edges, no_smoothing
+from hoofwatch.gait.mobility import verdict
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
-from hoofwatch.shape.raster import mask_of
-from hoofwatch.simulation.recording import Truth, record
-from hoofwatch.simulation.traffic import Entry, single_file
+from hoofwatch.pipeline.tracker import find_passes
+from hoofwatch.shape.skeleton import HOOVES, back_length
 from hoofwatch.training.measures import Match, summary
-from hoofwatch.training.walks import ScoredWalk
 
 _BARE_MAP, _EDGES_ONLY = "The network's map, thresholded", "Moving edges, and no network"
 _SETTINGS = {
-    _BARE_MAP: Variant(),
-    _EDGES_ONLY: Variant(),
-    "Without cost paths": Variant(edge_finder=no_edges),
-    "Without the gait prior": Variant(gait_prior=False),
     "Default": Variant(),
+    "Without whole-pass smoothing": Variant(smoother=no_smoothing),
+    "Without the particles' gait model": Variant(gait_prior=False),
+    "One particle, once she is found": Variant(particles=1),
+    "Without cost paths": Variant(edge_finder=no_edges),
+    _EDGES_ONLY: Variant(),
+    _BARE_MAP: Variant(),
 }
-_COWS, _FRAME_STEP = 8, 5
+_SEEDS = 3
+_LEAP = 6.0  # back lengths a second, against her body; a swinging hoof reaches about 4
 
 
-def parts_table(
-    datasets: Path, folders: Sequence[Path], walks: Sequence[ScoredWalk], seed: int
-) -> Table:
-    for_clips, for_rails = (outlines.held_out(folders, scene) for scene in ("clips", "rails"))
-    usual, rng = Models.load(for_clips), np.random.default_rng(seed)
-    unseen = lanes.unseen_walks(usual, walks)
-    entries = [Entry(walk.name, walk.walk) for walk in unseen[:: len(unseen) // _COWS][:_COWS]]
-    scene, rows = replace(lanes.PLAIN, seed=seed, rails=True), []
-    with TemporaryDirectory() as scratch:
-        video = Path(scratch) / "lane.mp4"
-        truth = record(scene, single_file(entries, usual.searcher.model, scene, rng), video)
-        fixed = datasets / "clips" / "sound-fixed.mp4"
-        for name, variant in _SETTINGS.items():
-            models, bare = variant.load(for_clips), name == _BARE_MAP
-            real, made = (
-                passes_by_edges(models, read_frames(path))
-                if name == _EDGES_ONLY
-                else outlines.passes_in(models, path)
-                for path in (fixed, video)
-            )
-            clip = outlines.clip_matches(models, fixed, bare, real)
-            rails = outlines.still_matches(variant.load(for_rails), datasets, "rails", False, bare)
-            simulated, keypoints = _simulated(models, video, made, truth, bare)
-            cells = [_cell(clip), "" if name == _EDGES_ONLY else _cell(rails), _cell(simulated)]
-            rows.append([name, *cells, "none" if bare else f"{np.mean(keypoints):.2%}"])
-    columns = [
-        "Fixed clip (real)",
-        "Rails stills (real)",
-        "Rails (simulated)",
-        "Keypoint error (simulated)",
+@dataclass
+class _Results:
+    matches: list[Match] = field(default_factory=list)
+    walks: list[list[FinishedPass]] = field(default_factory=list)  # for each clip and seed
+
+    def leg_cells(self) -> list[str]:
+        passes = [finished for own in self.walks for finished in own]
+        regularity = [finished.gait.traits.get("leg_regularity", 0) for finished in passes]
+        spreads = [np.ptp(_chances(own) or [np.nan]) for own in self.walks if own]
+        leaps = sum(map(_leaps, passes)) / sum(each.end_s - each.start_s for each in passes)
+        scored = f"{len(_chances(passes))} of {_SEEDS * len(self.walks)}"
+        spread = f"{np.mean(spreads):.3f}".replace("nan", "")
+        return [scored, f"{np.mean(regularity):.3f}", f"{60 * leaps:.0f}", spread]
+
+
+def parts_table(datasets: Path, folders: Sequence[Path], seed: int) -> Table:
+    folder = outlines.held_out(folders, "clips")
+    results = {name: _Results() for name in _SETTINGS}
+    models = {name: variant.load(folder) for name, variant in _SETTINGS.items()}
+    for path in outlines.masked_clips(datasets):
+        frames = list(read_frames(path))
+        masks = outlines.clip_masks(path, frames)
+        for name, own in results.items():
+            runs = [_track(name)(models[name], frames, seed + each) for each in range(_SEEDS)]
+            bare = models[name] if name == _BARE_MAP else None
+            own.matches += [
+                match for run in runs for match in outlines.matches_of(run, masks, bare)
+            ]
+            own.walks.append([max(run, key=lambda each: len(each.frames)) for run in runs if run])
+    rows = [
+        [
+            name,
+            *(cell.replace("inf%", "missed") for cell in summary(own.matches)[2:]),
+            *([""] * 4 if name == _BARE_MAP else own.leg_cells()),
+        ]
+        for name, own in results.items()
     ]
-    return Table("Mean IoU, and median back-line error", ["Evidence", *columns], rows)
+    columns = ["Tracker", "IoU", "Back-line error", "Scored", "Leg regularity"]
+    columns += ["Leaps a minute", "Spread over seeds"]
+    return Table(f"The real masked clips, {_SEEDS} seeds each", columns, rows)
 
 
-def _simulated(
-    models: Models, video: Path, passes: Sequence[FinishedPass], truth: Truth, bare: bool
-) -> tuple[list[Match], list[float]]:
-    tracked = [frame for finished in passes for frame in finished.frames]
-    true = {frame.index: frame for _, frames in truth for frame in frames}
-    matches = []
-    for frame in read_frames(video):
-        cow, size = true.get(frame.index), frame.picture.size
-        if (
-            cow
-            and frame.index % _FRAME_STEP == 0
-            and 0 < cow.points.min() < cow.points.max() < size[0]
-        ):
-            here = [each for each in tracked if each.index == frame.index]
-            mask = mask_of(cow.outline, size)
-            matches.append(outlines.match_of(models if bare else None, frame.picture, here, mask))
-    followed = (lanes.attribute(finished, truth) for finished in passes)
-    return matches, [error for each in followed for error in lanes.keypoint_errors(each)]
+def _track(name: str) -> Callable[[Models, Sequence[Frame], int], list[FinishedPass]]:
+    if name == _EDGES_ONLY:
+        return passes_by_edges
+    return lambda models, frames, seed: list(find_passes(models, frames, seed=seed))
 
 
-def _cell(matches: Sequence[Match]) -> str:
-    return ", ".join(summary(matches)[2:]).replace("inf%", "missed")
+def _chances(passes: Sequence[FinishedPass]) -> list[float]:
+    return [verdict(each.gait.probabilities)[1] for each in passes if each.gait.probabilities]
+
+
+def _leaps(finished: FinishedPass) -> int:
+    """How often a hoof moves faster than a cow's can: it was lost, or took another's name."""
+    if not finished.walk:
+        return 0
+    keypoints, steps_s = finished.walk.keypoints, np.diff(finished.walk.times_s)
+    along = (keypoints[:, HOOVES, 0] - keypoints[:, -1:, 0]) / back_length(keypoints)[:, None]
+    return int((np.abs(np.diff(along, axis=0)) > _LEAP * steps_s[:, None]).sum())

@@ -1,6 +1,6 @@
 """The tracker with a part taken out or exchanged, to measure what that part is worth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from hoofwatch.gait.streams import GaitModels
 from hoofwatch.pipeline.models import Models
 from hoofwatch.tracking import condensation, refine
 from hoofwatch.tracking.fitter import Searcher
+from hoofwatch.tracking.smoothing import Smoother, smoothed_legs
+from hoofwatch.tracking.track import TrackedFrame
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Variant:
     gait_prior: bool = True
     edge_finder: refine.EdgeFinder = refine.path_offsets
     sampler: Callable[..., condensation.Particles] = condensation.step
+    smoother: Smoother = smoothed_legs
     particles: int = Searcher.particles
     resampled_share: float = Searcher.resampled_share
 
@@ -27,6 +30,10 @@ class Variant:
             gait = replace(gait, emissions=0 * gait.emissions + 1 / gait.emissions.shape[-1])
         parts = {name: part for name, part in vars(self).items() if name != "gait_prior"}
         return replace(models, searcher=Searcher(models.searcher.model, gait, **parts))
+
+
+def no_smoothing(frames: Sequence[TrackedFrame], gait: GaitModels) -> list[TrackedFrame]:
+    return list(frames)
 
 
 def no_edges(fit: refine.Fit, outline: Floats, *_: object) -> Floats:
