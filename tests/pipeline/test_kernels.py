@@ -35,6 +35,23 @@ def test_kernels_release_the_gil_and_start_no_threads():
     assert options["nogil"] and not options.get("parallel")
 
 
+def test_warming_up_leaves_the_tracker_nothing_to_compile_for_the_first_cow(datasets):
+    script = f"""
+import gc, numba, pathlib
+from hoofwatch.capture.video import read_frames
+from hoofwatch.pipeline.tracker import Models, find_passes
+def compiled():
+    kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+    return {{(k.__name__, s) for k in kernels for s in k.signatures if "hoofwatch" in k.__module__}}
+models = Models.load()
+models.warm_up()
+before = compiled()
+list(find_passes(models, read_frames(pathlib.Path("{datasets}/clips/varied/sound-road.mp4"))))
+print(sorted(name for name, _ in compiled() - before))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"[]\n"
+
+
 def test_no_kernel_calls_one_in_another_file():
     """numba checks only the caller's file, so it would keep a stale copy of the callee."""
     kernels = [

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hoofwatch.evidence.maps import Crop
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.simulation.coats import draw_coat
 from hoofwatch.tracking.rails import Rails
@@ -45,6 +46,8 @@ def test_an_open_lane_hides_nothing(herd):
 
 def test_a_crop_of_a_cow_who_faces_left_has_the_post_mirrored():
     rails = learned(coats(3), 220)
-    right, left = (rails.within((280, 100, 380, 180), way, (100, 80)) for way in (1, -1))
+    right, left = (
+        rails.within(Crop(None, (280, 100, 380, 180), way), (100, 80)) for way in (1, -1)
+    )
     assert right[40, 22] == left[40, 77] == 255
     assert right[40, 77] == 0

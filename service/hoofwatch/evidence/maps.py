@@ -34,11 +34,19 @@ class Crop:
     picture: Picture
     box: Box
     way: int  # 1 if she faces right in the picture, and -1 if left
+    lean: float = 0.0  # each row is moved forwards by this much of its distance below the middle
 
     @cached_property
     def bgr(self) -> Image:
-        bgr = self.picture.bgr(CROP_SIZE, self.box)
-        return bgr if self.way == 1 else cv2.flip(bgr, 1)
+        return self.upright(self.picture.bgr(CROP_SIZE, self.box))
+
+    def upright(self, cut: Image) -> Image:
+        """Mirror and shear any image of this crop's box."""
+        cut, (height, width) = cut if self.way == 1 else cv2.flip(cut, 1), cut.shape[:2]
+        if not self.lean:
+            return cut
+        shear = np.array([[1, self.lean, -self.lean * (height - 1) / 2], [0, 1, 0]])
+        return cv2.warpAffine(cut, shear, (width, height), borderMode=cv2.BORDER_REPLICATE)
 
     def over_picture(self, logits: Floats) -> Floats:
         """Maps of this crop, spread over the whole picture. Beyond the crop they say no."""

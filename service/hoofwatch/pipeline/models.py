@@ -10,6 +10,7 @@ import numpy as np
 
 from hoofwatch.errors import InputError
 from hoofwatch.evidence import network
+from hoofwatch.evidence.maps import MAP_SIZE, Crop, crop_around
 from hoofwatch.evidence.network import Detection, Finder, Mapper
 from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.scorer import Scorer
@@ -18,9 +19,9 @@ from hoofwatch.gait.walk import Walk
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.shape import topology
 from hoofwatch.shape.model import ShapeModel
+from hoofwatch.shape.raster import bounds_of, mask_of
 from hoofwatch.tracking.fitter import Searcher
-from hoofwatch.tracking.follower import Follower, Moment
-from hoofwatch.tracking.track import Tick
+from hoofwatch.tracking.lane import LaneTracker
 
 MANIFEST_FILE = "manifest.json"
 FORMAT = 1
@@ -76,9 +77,20 @@ class Models:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first cow does not stall a live camera."""
-        picture = Picture.from_bgr(np.zeros((90, 160, 3), np.uint8))
-        follower = Follower(self.searcher, self.mapper, Detection((20, 10, 140, 80), 1, 1), 0, 0)
-        follower.follow(Moment(Tick(0, 0.0, 0.0), picture), [])
+        noise = np.random.default_rng(0).integers(0, 255, (8, 90, 160, 3), np.uint8)
+        pictures, mean = list(map(Picture.from_bgr, noise)), self.searcher.model.mean
+        self.finder(pictures[0])
+        self.mapper(Crop(pictures[0], (0, 0, 160, 90), 1))
+        # The tracker is shown the mean cow, so that a whole pass is followed and smoothed.
+        left, top, right, _ = crop_around(bounds_of(mean))
+        drawn = (mean - (left, top)) * MAP_SIZE[0] / (right - left)
+        cow = mask_of([drawn[part] for part in topology.PARTS], MAP_SIZE)
+        logits = np.array([cow, cow, 0 * cow], np.float32) * 10 - 5
+        seen = [Detection((30, 15, 130, 75), 1, 1)]
+        lane = LaneTracker(self.searcher, lambda _: seen, lambda _: logits.copy())
+        for index, picture in enumerate(pictures):
+            lane.update(index, index / 10, picture)
+        lane.finish()
         model, times_s = self.searcher.model, np.arange(60) / 15
         strides = np.sin(5 * times_s[:, None] + np.arange(len(model.modes)))
         self.scorer.score(Walk(times_s, 100 * model.shape(strides)[:, topology.JOINTS]))

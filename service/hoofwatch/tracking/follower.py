@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image, kernel
-from hoofwatch.evidence.maps import CROP_SIZE, MAP_SIZE, Crop, Maps, crop_around
+from hoofwatch.evidence.maps import CROP_SIZE, HOOF, MAP_SIZE, Crop, Maps, crop_around
 from hoofwatch.evidence.network import Detection, Mapper, area, overlap, share_in_view, shared_area
 from hoofwatch.evidence.picture import Box, Picture, resample
 from hoofwatch.shape import skeleton, topology
@@ -40,6 +40,9 @@ _WIDENINGS = (0.75, 2.4)
 _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-on cow
 # The share of the error that her first fit corrects, and the next frame's. Later ones do less.
 _FIRST_WIDENING_GAIN, _WIDENING_GAIN = 0.8, 0.5
+# Seen from above, a cow leans towards the middle of the picture. Her crop is sheared upright.
+_OWN_LEAN = (-0.2, 0.0)  # her hooves' place against her back's, over her height, on a level camera
+_MOST_LEAN, _LEAN_GAIN = 0.6, 0.35
 _NEW_LOOK = 0.15  # back lengths that she must move to show the rails against another part of her
 _BUT_HER_FACE = np.r_[: topology.HEAD.start + 1, topology.HEAD.stop : topology.LANDMARKS.stop]
 _RUMP, _LEGS, _JOINTS = topology.RUMP.start, topology.BODY.stop, topology.JOINTS.start
@@ -102,7 +105,7 @@ class Follower:
         self._widening = min(max(shortness, 1.0), _WIDENINGS[1])
         self._cow = _scaled_across(seen.box, self._across)
         self._fitter = Fitter(self._searcher, self._cow, self._rng)
-        self._followed = 0
+        self._followed, self._lean = 0, 0.0
 
     @property
     def box(self) -> Box:
@@ -142,7 +145,9 @@ class Follower:
         else:
             found = self._fitter.settle(maps, crop)
             # The finder's box is rough, and the mapper does best on a well-centred cow.
-            found = replace(found, fit=self._widened(found.fit, _FIRST_WIDENING_GAIN))
+            found = replace(
+                found, fit=self._widened(found.fit, _FIRST_WIDENING_GAIN * _footing(found))
+            )
             crop = crop_around(bounds_of(found.fit.shape))
             maps = self._maps(moment, crop)
             found = self._fitter.settle(maps, crop, near=found.fit)
@@ -167,15 +172,17 @@ class Follower:
         fault = _fault(
             maps, self._in_frame(found, moment.picture), crowded, self._is_side_on(found)
         )
-        self._record(found, moment, fault)
+        self._record(found, moment, fault, crop)
         if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":
             self._coat += (0.4 if self._coat.any() else 1) * (_coat_cells(view) - self._coat)
         view = replace(view, quality=view.quality / (1 + 2 * crowded))
-        self.track.offer_view(view, self._in_picture(crop), moment.picture)
+        self.track.offer_view(view, self._cut(moment.picture, crop))
         if moment.rails and fault in (None, "out_of_frame"):
             self._show_rails(moment.rails, moment.picture, found.fit)
         if fault in (None, "not_side_on"):
-            gain = _WIDENING_GAIN * max(3 / (2 + self._followed), 0.3)
+            self._straighten(found.fit, maps, crop)
+            # Her height is a guess while her legs are hidden, and so are her proportions.
+            gain = _WIDENING_GAIN * max(3 / (2 + self._followed), 0.3) * _footing(found)
             self._move(self._widened(found.fit, gain).origin - found.fit.origin)
         return agreement
 
@@ -188,15 +195,16 @@ class Follower:
             track.frames.extend(self._searcher.smoother(frames, self._searcher.gait))
         if rails:
             rails.learn(self._fitter.fit.scale)
-            for number, (time_s, view, box) in enumerate(track.views):
-                hidden = rails.within(box, 1 if view.direction == "right" else -1, CROP_SIZE)
-                track.views[number] = time_s, replace(view, hidden=hidden), box
+            track.views = [
+                (time_s, replace(view, hidden=rails.within(cut, CROP_SIZE)), cut)
+                for time_s, view, cut in track.views
+            ]
         return track
 
     def _show_rails(self, rails: Rails, picture: Picture, fit: Fit) -> None:
         if abs(fit.origin[0] - self._shown_at) > _NEW_LOOK * fit.scale:
             self._shown_at = fit.origin[0]
-            rails.look(picture, fit.shape[topology.BODY] / (self._across, 1))
+            rails.look(picture, self.track.frames[-1].outline[0])
 
     def _widened(self, fit: Fit, gain: float) -> Fit:
         """Change the widening to suit a fit's proportions, and return the fit in its new place."""
@@ -204,6 +212,16 @@ class Follower:
         wanted = float(np.clip(self._widening * shortness**gain, *_WIDENINGS))
         shift, self._widening = (wanted / self._widening - 1) * fit.origin[0], wanted
         return fit.zoomed(1.0, np.array([shift, 0]))
+
+    def _straighten(self, fit: Fit, maps: Maps, crop: Box) -> None:
+        """Shear the next crop, if the hooves on this map are not under her back."""
+        hooves = cv2.moments((maps.logits[HOOF] > 0).astype(np.uint8))
+        if hooves["m00"]:
+            middle = np.array([hooves["m10"], hooves["m01"]]) / hooves["m00"]
+            across, down = crop[:2] + middle * (crop[2] - crop[0]) / MAP_SIZE[0] - fit.origin
+            lean = across / max(down, fit.scale / 2) - self._lean
+            wanted = np.clip(np.clip(lean, *_OWN_LEAN) - lean, -_MOST_LEAN, _MOST_LEAN)
+            self._lean += _LEAN_GAIN * float(wanted - self._lean)
 
     def _move(self, shift: Floats) -> None:
         self._fitter.move(shift)
@@ -218,12 +236,14 @@ class Follower:
     def _in_picture(self, box: Box) -> Box:
         return _scaled_across(box, 1 / self._across)
 
+    def _cut(self, picture: Picture, crop: Box) -> Crop:
+        return Crop(picture, self._in_picture(crop), 1 if self._across > 0 else -1, self._lean)
+
     def _maps(self, moment: Moment, crop: Box) -> Maps:
-        box, way = self._in_picture(crop), 1 if self.direction == "right" else -1
-        cut = Crop(moment.picture, box, way)
+        cut = self._cut(moment.picture, crop)
         logits = self._mapper(cut)
-        _blank_outside(logits[:, :, ::way], box, moment.picture)
-        hidden = moment.rails.within(box, way, MAP_SIZE) if moment.rails else None
+        _blank_outside(logits[:, :, :: cut.way], cut.box, moment.picture)
+        hidden = moment.rails.within(cut, MAP_SIZE) if moment.rails else None
         return Maps(cut.bgr, logits, hidden)
 
     def _is_side_on(self, found: Found) -> bool:
@@ -244,8 +264,11 @@ class Follower:
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 
-    def _record(self, found: Found, moment: Moment, fault: Fault | None) -> None:
-        fit, across, tick = found.fit, (self._across, 1), moment.tick
+    def _record(self, found: Found, moment: Moment, fault: Fault | None, crop: Box) -> None:
+        fit, tick = found.fit, moment.tick
+        to_picture = np.array([[1, -self._lean, self._lean * (crop[1] + crop[3]) / 2], [0, 1, 0]])
+        to_picture[0] /= self._across
+        linear, shift = to_picture[:, :2].T, to_picture[:, 2]
         names = skeleton.names_facing(self.direction)
         if self.track.frames and self.track.frames[-1].time_s >= tick.time_s:
             self.track.frames.pop()  # a fresh search has just replaced this frame's fit
@@ -253,16 +276,23 @@ class Follower:
             TrackedFrame(
                 tick.index,
                 tick.time_s,
-                found.outline / across,
-                fit.shape[topology.JOINTS][names] / across,
+                found.outline @ linear + shift,
+                fit.shape[topology.JOINTS][names] @ linear + shift,
                 self.direction,
                 fault,
                 found.lame_share,
                 found.agreement,
                 found.confidence[names],
-                search=LegSearch(found.candidates, fit.unplaced, (fit.placing.T / across).T),
+                search=LegSearch(
+                    found.candidates, fit.unplaced, to_picture @ np.vstack([fit.placing, (0, 0, 1)])
+                ),
             )
         )
+
+
+def _footing(found: Found) -> float:
+    """1 when two of her hooves are in plain view, and 0 when only smudges are."""
+    return float(max(0, 2 * np.sort(found.confidence[skeleton.HOOVES])[-2] - 1))
 
 
 def _scaled_across(box: Box, factor: float) -> Box:

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image, kernel
-from hoofwatch.evidence.picture import Box, Picture, Size, resample
+from hoofwatch.evidence.maps import Crop
+from hoofwatch.evidence.picture import Picture, Size, resample
 from hoofwatch.shape.raster import bounds_of, mask_of
 
 _WIDTH = 640  # pixels; a rail is then about three wide
@@ -64,12 +65,12 @@ class Rails:
         hidden[part] = cv2.dilate(255 * marks * is_long[labels], np.ones((3, 3), np.uint8))
         self.hidden = hidden if hidden.any() else None
 
-    def within(self, box: Box, way: int, size: Size) -> Image | None:
-        """`hidden` for a crop of the picture, mirrored if `way` is -1."""
+    def within(self, crop: Crop, size: Size) -> Image | None:
+        """`hidden` for a crop of the picture."""
         if self.hidden is None:
             return None
-        scaled = tuple((np.reshape(box, (2, 2)) * self._zoom).ravel().tolist())
-        return np.ascontiguousarray(resample(self.hidden, scaled, size, 0)[:, ::way])
+        scaled = tuple((np.reshape(crop.box, (2, 2)) * self._zoom).ravel().tolist())
+        return crop.upright(resample(self.hidden, scaled, size, 0))
 
 
 @kernel

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from hoofwatch.arrays import Bools, Floats
-from hoofwatch.evidence.picture import Box, Picture
+from hoofwatch.evidence.maps import Crop
+from hoofwatch.evidence.picture import Picture
 from hoofwatch.gait.curves import cubic
 from hoofwatch.shape import topology
 from hoofwatch.shape.skeleton import KEYPOINTS, LEGS, MID_BACK
@@ -83,7 +84,7 @@ class Track:
     start_s: float
     frames: deque[TrackedFrame] = field(default_factory=lambda: deque(maxlen=_MAX_FRAMES))
     ticks: deque[Tick] = field(default_factory=lambda: deque(maxlen=_MAX_TICKS))
-    views: list[tuple[float, View, Box]] = field(default_factory=list)  # with time and place
+    views: list[tuple[float, View, Crop]] = field(default_factory=list)  # with time and place
     best: tuple[float, Picture, TrackedFrame] | None = None  # for her portrait; its merit first
 
     @property
@@ -92,19 +93,19 @@ class Track:
         frames = [frame for frame in self.frames if not frame.fault] or self.frames
         return Counter(frame.direction for frame in frames).most_common(1)[0][0]
 
-    def offer_view(self, view: View, box: Box, picture: Picture) -> None:
+    def offer_view(self, view: View, crop: Crop) -> None:
         """Offer the latest frame's view. A few good ones are kept, spread over the pass."""
-        frame = self.frames[-1]
+        frame, picture = self.frames[-1], crop.picture
         off_centre = abs(frame.keypoints[MID_BACK, 0] / picture.size[0] - 0.5)
         if self.best is None or view.quality - off_centre > self.best[0]:
             self.best = view.quality - off_centre, picture, frame
         if self.views and frame.time_s - self.views[-1][0] < _VIEW_INTERVAL_S:
             if view.quality > self.views[-1][1].quality:
-                self.views[-1] = self.views[-1][0], view, box
+                self.views[-1] = self.views[-1][0], view, crop
             return
         if len(self.views) > _MAX_VIEWS:
             self.views.pop(int(np.argmin([kept.quality for _, kept, _ in self.views])))
-        self.views.append((frame.time_s, view, box))
+        self.views.append((frame.time_s, view, crop))
 
     def best_views(self) -> list[View]:
         direction = self.direction
