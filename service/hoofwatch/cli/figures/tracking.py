@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Models, Seed
+from hoofwatch.cli.options import DEFAULT_DATASETS, Datasets, Footage, Models, Seed
 
 evaluate = typer.Typer()
 
@@ -88,6 +88,7 @@ def frames(
         list[Path] | None, typer.Option("--clip", help="A video to time as well; may be repeated.")
     ] = None,
     peer: Annotated[Path | None, typer.Option(help="An ONNX pose network to compare with.")] = None,
+    footage: Footage = None,
     models: Models = None,
     seed: Seed = 0,
 ) -> None:
@@ -97,5 +98,5 @@ def frames(
     from hoofwatch.evaluation.tracking.speed import speed_tables
     from hoofwatch.pipeline.models import Models
 
-    tables = speed_tables(Models.load(models), peer, clips or [], seed)
+    tables = speed_tables(Models.load(models), peer, clips or [], seed, footage)
     typer.echo("\n\n".join(table.markdown() for table in tables))
