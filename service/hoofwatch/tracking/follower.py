@@ -74,9 +74,11 @@ class Follower:
         self._restart(seen)
 
     def claim_on(self, seen: Detection) -> float:
-        """How likely a detection is to be her. Lost in a turn, she is far shorter than she was."""
-        within = shared_area(seen.box, self.box) / area(seen.box)
-        return max(overlap(seen.box, self.box), 0.9 * within * self.is_lost)
+        """How likely a detection is to be her. In a turn, either box may be far shorter."""
+        shared = shared_area(seen.box, self.box)
+        shrunk = self.track.frames[-1].fault == "not_side_on"
+        within = max(self.is_lost * shared / area(seen.box), shrunk * shared / area(self.box))
+        return max(overlap(seen.box, self.box), 0.9 * within)
 
     def sighted(self, seen: Detection, moment: Moment, others: list[Box], alone: bool) -> None:
         """Search afresh where the finder sees her, if she is lost, badly fitted or has turned."""

@@ -46,6 +46,7 @@ _USUAL_CLARITY = 0.3  # what her usual stride counts for, against the frames aro
 # A planted hoof stays within this many back lengths of one spot, for at least this long. A wider
 # circle would take in the start of its swing.
 _STANCE_RADIUS, _STANCE_S = 0.045, 0.22
+_SEEN = 0.25  # mean clarity; a leg with less was inferred, and no footfalls are claimed for it
 _SLOW = 0.35  # of the four hooves' mean speed over the ground
 _FIXED_CAMERA = 0.12  # back lengths a second; slower ground is taken to be still
 
@@ -66,7 +67,7 @@ def smoothed_legs(frames: Sequence[TrackedFrame], gait: GaitModels) -> list[Trac
     held, planted = plant(times_s, hooves, stance * (clarity + 0.01))
     holds = np.linalg.solve(to_picture[:, None, :, :2], ((held - hooves) * back)[..., None])
     legs[:, :, 0] += holds[..., 0]
-    return redrawn(frames, legs, clarity, planted)
+    return redrawn(frames, legs, clarity, planted & (clarity.mean(axis=0) > _SEEN))
 
 
 def usual_stride(gait: GaitModels) -> Floats:
