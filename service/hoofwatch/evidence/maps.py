@@ -81,4 +81,5 @@ class Maps:
         if self.hidden is None:
             return np.zeros(len(points), np.bool_)
         x, y = np.clip(points / MAP_STRIDE, 0, np.subtract(MAP_SIZE, 1)).astype(int).T
-        return np.greater(self.hidden[y, x], 127)
+        covered: Bools = self.hidden[y, x] > 127
+        return covered

@@ -22,6 +22,7 @@ from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import bounds_of, mask_of
 from hoofwatch.tracking.fitter import Searcher
 from hoofwatch.tracking.lane import LaneTracker
+from hoofwatch.tracking.smoothing import usual_stride
 
 MANIFEST_FILE = "manifest.json"
 FORMAT = 1
@@ -91,6 +92,7 @@ class Models:
         for index, picture in enumerate(pictures):
             lane.update(index, index / 10, picture)
         lane.finish()
-        model, times_s = self.searcher.model, np.arange(60) / 15
-        strides = np.sin(5 * times_s[:, None] + np.arange(len(model.modes)))
-        self.scorer.score(Walk(times_s, 100 * model.shape(strides)[:, topology.JOINTS]))
+        strides = np.tile(usual_stride(self.searcher.gait)[:-1].reshape(-1, 12, 2), (3, 1, 1))
+        poses = np.tile(mean[topology.JOINTS], (len(strides), 1, 1))
+        poses[:, :12] = strides
+        self.scorer.score(Walk(np.arange(len(poses)) / 20, 100 * poses))

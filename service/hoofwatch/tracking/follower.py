@@ -28,7 +28,7 @@ _ASTRAY_BELOW = 0.85  # overlap with the finder's box, below which a poor fit is
 _WHOLE = 0.95  # the share of her box in view at which the finder's box and direction are trusted
 _TURNED = 0.9  # how sure the finder must be that she faces the other way
 _CLEAR_OF_OTHERS = 0.25  # a detection that overlaps another cow by more may be that cow
-_DARKEST = 22  # mean grey level of the crop; below it, her legs are lost in noise
+_DARKEST = 22  # mean grey level of her crop, within the picture; darker, legs are lost in noise
 _CROWDED_SHARE = 0.22  # of her box under another cow's; cows nose to tail share less
 _OTHER_COAT_BELOW = 0.25  # likeness to her usual coat; higher would lose her in a shadow
 _OUT_OF_FRAME_MARGIN = 0.12  # back lengths of her, besides her face, may be out of view
@@ -170,11 +170,12 @@ class Follower:
         self._fitter.accept(found.fit)
         self._cow, self.seen_s = bounds_of(found.fit.shape), time_s
         self._followed += 1
-        self._best_agreement = max(self._best_agreement, agreement)
         fault = _fault(
             maps, self._in_frame(found, moment.picture), crowded, self._is_side_on(found)
         )
         self._record(found, moment, fault, crop)
+        if fault != "out_of_frame":  # part of a cow's shape fits many things
+            self._best_agreement = max(self._best_agreement, agreement)
         if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":
             self._coat += (0.4 if self._coat.any() else 1) * (_coat_cells(view) - self._coat)
         view = replace(view, quality=view.quality / (1 + 2 * crowded))
@@ -320,7 +321,8 @@ def _blank_outside(logits: Floats, box: Box, picture: Picture) -> None:
 
 
 def _fault(maps: Maps, in_frame: bool, crowded: bool, side_on: bool) -> Fault | None:
-    if maps.bgr[40:120:4, 48:208:4].mean() < _DARKEST:
+    middle = maps.bgr[40:120:4, 48:208:4][maps.logits[HOOF, 20:60:2, 24:104:2] != 0]
+    if middle.sum() < _DARKEST * middle.size:
         return "too_dark"
     if crowded:
         return "occluded"

@@ -27,7 +27,7 @@ class HeadSearch:
         neck, face = usual[POLL] - usual[WITHERS], usual[NOSE] - usual[POLL]
         poses = np.tile(usual, (len(_NECK_ANGLES), len(_HEAD_ANGLES), 1, 1))
         for down, tilt in np.ndindex(poses.shape[:2]):
-            pose, angle = poses[down, tilt], _NECK_ANGLES[down]
+            pose, angle = poses[down, tilt], float(_NECK_ANGLES[down])
             pose[POLL] = usual[WITHERS] + rotated(neck, angle)
             pose[NOSE] = pose[POLL] + rotated(face, _HEAD_FOLLOWS * angle + _HEAD_ANGLES[tilt])
         changes = (poses - usual).reshape(-1, usual.size)
@@ -35,8 +35,8 @@ class HeadSearch:
         shapes = model.mean + np.tensordot(self._carriages, model.modes[CARRIAGE], axes=1)
         normals = np.array([topology.normals_of(shape[topology.LANDMARKS]) for shape in shapes])
         self._points, self._normals = (
-            np.vstack(shapes[:, _OUTLINE]),
-            np.vstack(normals[:, _OUTLINE]),
+            shapes[:, _OUTLINE].reshape(-1, 2),
+            normals[:, _OUTLINE].reshape(-1, 2),
         )
 
     def best(self, guess: Fit, maps: Maps) -> Fit:
