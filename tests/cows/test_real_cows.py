@@ -62,3 +62,21 @@ def test_a_photo_without_a_cow_is_refused_by_name(barn, client):
         for data in (blank, b"not a picture"):
             reply = client.post(path, files={"file": ("wall.jpg", data)})
             assert (reply.status_code, reply.json()["detail"][:9]) == (422, "wall.jpg:")
+
+
+def test_a_second_walk_behind_bars_is_known_and_black_is_not_taken_for_red(barn, client, datasets):
+    def send(path, image):
+        photo = (datasets / "stills" / "race" / f"{image:03}.jpg").read_bytes()
+        return client.post(f"/v1{path}", files={"file": ("cow.jpg", photo)}).json()
+
+    def enrol(*images):
+        cow = barn.add(str(images[0]))
+        for image in images:
+            send(f"/cows/{cow}/photos", image)
+        return cow
+
+    pied, _red, _other_red = enrol(41, 43), enrol(116, 118), enrol(78, 80)
+    assert send("/identify", 180)["cow_id"] is None
+    black = enrol(110, 112)
+    assert send("/identify", 152)["cow_id"] == pied
+    assert send("/identify", 180)["candidates"][0]["cow_id"] == black

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from hoofwatch.coat.descriptor import VERSION
+from hoofwatch.coat.layout import to_jpeg
 from hoofwatch.cows import gallery, matching, photos
 from hoofwatch.cows.coat_index import coat_of
 from hoofwatch.cows.flanks import flank_of
@@ -41,10 +42,10 @@ def test_solid_coats_and_poor_views_make_no_cows(barn):
 
 def test_a_stranger_that_is_seen_twice_becomes_a_cow_with_both_passes(barn, monkeypatch):
     known = barn.cow_of(barn.show("a"))
-    monkeypatch.setattr(matching, "STRANGER", 0.0)  # as if she were a little like that cow
+    monkeypatch.setattr(matching, "NEW", 1e99)  # as if she were a little like that cow
     first = barn.show("b")
     assert barn.identity(first)["doubt"] == "weak_match"
-    second = barn.show("b")
+    second = barn.show("b", after=timedelta(hours=12))
     assert barn.cow_of(first) == barn.cow_of(second) not in (None, known)
 
 
@@ -126,10 +127,12 @@ def test_another_process_sees_what_was_committed_and_not_what_was_rolled_back(ba
 
 
 @sqlite_only
-def test_the_gallery_is_rebuilt_from_its_pictures_when_the_descriptor_changes(barn, service):
+def test_a_released_gallery_is_rebuilt_from_its_pictures(barn, service):
     cow = barn.cow_of(barn.show("a"))
     with service.database.write() as session:
-        session.execute(update(Flank).values(descriptor=b"older", descriptor_version=VERSION - 1))
+        picture = to_jpeg(flanks_of("a")[0][:64])  # layout 1 has no legs
+        older = {"picture": picture, "layout": 1, "descriptor": b"older", "descriptor_version": 1}
+        session.execute(update(Flank).values(older))
     assert look_up(service, "a") == cow
     tidy(service)
     with service.database.read() as session:

@@ -3,10 +3,12 @@ from datetime import timedelta
 import pytest
 
 from hoofwatch.coat.layout import to_jpeg
-from hoofwatch.cows import matching, photos
+from hoofwatch.cows import gallery, matching, photos
+from hoofwatch.cows.coat_index import coat_of
 from hoofwatch.cows.flanks import flank_of, move_flank
 from hoofwatch.cows.roll_call import call_rolls
 from hoofwatch.store.tables.gallery import Sighting
+from hoofwatch.store.tags import reader_of
 from tests.support.coats import flanks_of
 from tests.support.service import sqlite_only
 
@@ -38,7 +40,7 @@ def test_a_doubtful_pass_gets_its_cow_when_her_gallery_has_begun(
     barn, service, call_roll, monkeypatch
 ):
     barn.show("a")
-    monkeypatch.setattr(matching, "STRANGER", 0.0)  # as if she were a little like that cow
+    monkeypatch.setattr(matching, "NEW", 1e99)  # as if she were a little like that cow
     walk = barn.show("b")
     call_roll()
     assert barn.cow_of(walk) is None
@@ -79,3 +81,38 @@ def test_look_alikes_that_have_shared_a_milking_are_not_merged(barn, service, ca
     barn.show("a", after=NEXT_MILKING)
     call_roll()
     assert len(barn.herd()) == 2
+
+
+@sqlite_only
+def test_a_pass_is_not_compared_with_its_own_picture(barn, service):
+    first, second = barn.show("a"), barn.show("a", after=NEXT_MILKING)
+    cow = barn.cow_of(first)
+    assert barn.gallery(cow) == [first, second]
+    (then,) = barn.identity(second)["candidates"]
+    with service.database.read() as session:
+        found = gallery.search(
+            service, session, coat_of(flank_of(session, second)), "right", second
+        )
+    assert found.cows[cow] == pytest.approx(then["likeness"], abs=0.001)
+
+
+@sqlite_only
+@pytest.mark.parametrize("reading", [True, False])
+def test_only_a_reader_that_was_reading_lets_a_cow_be_found_by_elimination(
+    barn, service, call_roll, monkeypatch, reading
+):
+    """Her coat is given odds of 50: too few beside unknown cows, and enough if there are none."""
+    missing = barn.cow_of(barn.show("a"))
+    others = [barn.show("b", after=NEXT_MILKING), barn.show("c", after=timedelta(seconds=10))]
+    monkeypatch.setattr(
+        matching.Likeness,
+        "odds",
+        lambda _, scores: {key: 50.0 * (key == missing) for key in scores},
+    )
+    walk = barn.show("a", after=timedelta(seconds=10))
+    with service.database.write() as session:
+        reader_of(session, barn.camera_id, barn.at)
+        for tag, other in enumerate(others if reading else []):
+            session.get(Sighting, other).tag = str(tag)
+    call_roll()
+    assert barn.cow_of(walk) == (missing if reading else None)

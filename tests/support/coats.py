@@ -9,7 +9,8 @@ import pytest
 from hoofwatch.gait.walk import GaitScore
 from hoofwatch.intake.ingest import Origin, ingest
 from hoofwatch.pipeline.finished import FinishedPass
-from hoofwatch.simulation.flanks import Light, draw_flanks, draw_hide
+from hoofwatch.simulation.flanks import Light, draw_flanks
+from hoofwatch.simulation.hides import draw_hide
 from hoofwatch.store.tables.base import new_id
 from tests.support.passes import SOUND, VIEW, Lane
 

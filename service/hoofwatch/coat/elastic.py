@@ -7,68 +7,53 @@ that the service's own process need not load numba, which takes a fifth of its m
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hoofwatch.arrays import Floats, Image
-from hoofwatch.coat.descriptor import PATTERN_SIZE, Coat, pattern_of
+from hoofwatch.arrays import Floats
+from hoofwatch.coat.descriptor import LAYERS, PATTERN_SIZE, Coat
 from hoofwatch.coat.layout import PIXELS_PER_BACK, SIZE
+from hoofwatch.coat.odds import odds_model
+from hoofwatch.coat.traits import mismatches
 
 # In pattern pixels, of which a back has 32.
 REACH_ACROSS, REACH_DOWN = 5, 3
 STRIP = 4
 BANDS = 2
 STEP_CHARGE = np.float32(0.004)
-# A frame is left out of its pass if its likeness to the typical frame is below SAME_WALK, or below
-# this share of the median: it shows another cow, or too little of her.
-SAME_WALK, SAME_WALK_SHARE = 0.4, 0.65
+TO_FLANK = SIZE[0] / PATTERN_SIZE[0]
 
 _HEIGHT, _STRIPS = PATTERN_SIZE[1] // BANDS, PATTERN_SIZE[0] // STRIP
 _DOWNS, _ACROSSES = 2 * REACH_DOWN + 1, 2 * REACH_ACROSS + 1
-_TO_FLANK = SIZE[0] / PATTERN_SIZE[0]
 _STEPS = np.indices((3, 3)).reshape(2, 9, 1) - 1
-_PIXELS = np.indices(SIZE[::-1], np.float32)[::-1].transpose(1, 2, 0)
 
 
 def likenesses(coat: Coat, others: Sequence[Coat]) -> list[float]:
-    """About 0.3 for two cows, and 1 for the same picture."""
+    """How well the patterns agree, less what differing traits cost: 1 for the same picture."""
     if not others:
         return []
-    totals = path_totals(strip_products(coat.pattern, [other.pattern for other in others]))
-    return [float(score) for score in _best(totals)]
+    correlations, differences = compare(coat, others)
+    return np.clip(correlations - differences @ odds_model().trait_costs, 0, 1).tolist()  # type: ignore[no-any-return]
 
 
 def likeness(one: Coat, other: Coat) -> float:
     return likenesses(one, [other])[0]
 
 
+def compare(coat: Coat, others: Sequence[Coat]) -> tuple[Floats, Floats]:
+    """The correlation of each other's pattern with this one, and how far their traits differ."""
+    totals = path_totals(strip_products(coat.pattern, [other.pattern for other in others]))
+    traits = np.array([other.traits for other in others])
+    return best_totals(totals), mismatches(coat.traits, traits)
+
+
 def slip(one: Coat, other: Coat) -> Floats:
     """How far apart the same markings lie, along and across her: root mean square, in backs."""
     shifts = best_shifts(path_totals(strip_products(one.pattern, [other.pattern])))
-    distances: Floats = np.sqrt((shifts**2).mean(axis=(0, 1, 2))) * _TO_FLANK / PIXELS_PER_BACK
+    distances: Floats = np.sqrt((shifts**2).mean(axis=(0, 1, 2))) * TO_FLANK / PIXELS_PER_BACK
     return distances
-
-
-def pool_flanks(flanks: Sequence[Image]) -> tuple[Image, int]:
-    """One picture from the frames of a pass, and the number of frames that agree on it.
-
-    The frames are aligned with the most typical one. Posts and glare move across a walking cow, so
-    leaving out each pixel's darkest and brightest value removes them.
-    """
-    patterns = [pattern_of(flank) for flank in flanks]
-    blurred = np.array([cv2.blur(pattern, (3, 3)).ravel() for pattern in patterns])
-    typical = int(np.argmax(blurred @ blurred.sum(axis=0)))
-    totals = path_totals(strip_products(patterns[typical], patterns))
-    scores, shifts = _best(totals), best_shifts(totals)
-    least = max(SAME_WALK, SAME_WALK_SHARE * float(np.median(scores)))
-    others = [at for at, score in enumerate(scores) if at != typical and score >= least]
-    stack = np.array([flanks[typical], *(_shifted(flanks[at], shifts[at]) for at in others)])
-    total, count = stack.sum(axis=0, dtype=np.float32), len(stack)
-    if count > 2:
-        total, count = total - stack.min(axis=0) - stack.max(axis=0), count - 2
-    return (total / count + 0.5).astype(np.uint8), len(stack)
 
 
 def strip_products(pattern: Floats, others: Sequence[Floats]) -> Floats:
@@ -76,17 +61,26 @@ def strip_products(pattern: Floats, others: Sequence[Floats]) -> Floats:
 
     There is a path for the upper band of each of the others, then one for the lower band of each.
     """
-    padded = np.zeros(np.add(pattern.shape, (2 * REACH_DOWN, 2 * REACH_ACROSS)), np.float32)
-    padded[REACH_DOWN:-REACH_DOWN, REACH_ACROSS:-REACH_ACROSS] = pattern
+    shifted, column = _at_every_shift(pattern.tobytes()), LAYERS * _HEIGHT
+    strips = np.array(others).reshape(-1, LAYERS, BANDS, _HEIGHT, _STRIPS, STRIP)
+    # Moving each pattern's values within itself is several times quicker than a full transpose.
+    strips = strips.transpose(0, 4, 2, 5, 1, 3).reshape(-1, _STRIPS, BANDS, STRIP * column)
+    products: Floats = shifted @ strips.transpose(1, 2, 3, 0)
+    return products.transpose(0, 2, 1, 3).reshape(_STRIPS, _DOWNS, _ACROSSES, -1)
+
+
+@lru_cache(maxsize=2)  # one coat is compared with several sets of others in turn
+def _at_every_shift(values: bytes) -> Floats:
+    """(strips, bands, shifts, values). It takes a pattern's bytes, which can be a cache's key."""
+    pattern = np.frombuffer(values, np.float32).reshape(LAYERS, *PATTERN_SIZE[::-1])
+    reach = [(0, 0), (REACH_DOWN, REACH_DOWN), (REACH_ACROSS, REACH_ACROSS)]
+    windows = sliding_window_view(np.pad(pattern, reach), _HEIGHT, axis=1)
     # Column by column, so that a strip at any shift is one run of memory.
     rows = np.arange(BANDS)[:, None] * _HEIGHT + np.arange(_DOWNS)
-    runs = sliding_window_view(padded, _HEIGHT, axis=0)[rows].reshape(BANDS, _DOWNS, -1)
-    columns = np.arange(_STRIPS)[:, None] * STRIP + np.arange(_ACROSSES)
-    shifted = sliding_window_view(runs, STRIP * _HEIGHT, axis=-1)[:, :, columns * _HEIGHT]
-    shifted = shifted.transpose(2, 0, 1, 3, 4).reshape(_STRIPS, BANDS, _DOWNS * _ACROSSES, -1)
-    strips = np.array(others).reshape(-1, BANDS, _HEIGHT, _STRIPS, STRIP).transpose(3, 1, 4, 2, 0)
-    products: Floats = shifted @ strips.reshape(_STRIPS, BANDS, STRIP * _HEIGHT, -1)
-    return products.transpose(0, 2, 1, 3).reshape(_STRIPS, _DOWNS, _ACROSSES, -1)
+    runs = windows.transpose(1, 2, 0, 3)[rows].reshape(BANDS, _DOWNS, -1)
+    strips = sliding_window_view(runs, STRIP * LAYERS * _HEIGHT, axis=-1)[:, :, :: LAYERS * _HEIGHT]
+    shifted = sliding_window_view(strips, _ACROSSES, axis=2)[:, :, ::STRIP]
+    return shifted.transpose(2, 0, 1, 4, 3).reshape(_STRIPS, BANDS, _DOWNS * _ACROSSES, -1)
 
 
 def path_totals(products: Floats) -> Floats:
@@ -119,12 +113,6 @@ def best_shifts(totals: Floats) -> Floats:
     return by_band.swapaxes(0, 1)
 
 
-def _best(totals: Floats) -> Floats:
+def best_totals(totals: Floats) -> Floats:
     best: Floats = totals[-1].max(axis=(0, 1)).reshape(BANDS, -1).sum(axis=0)
     return best
-
-
-def _shifted(flank: Image, shifts: Floats) -> Image:
-    smooth = cv2.resize(cv2.blur(shifts, (3, 1)), SIZE, interpolation=cv2.INTER_LINEAR)
-    places = _PIXELS - smooth * np.float32(_TO_FLANK)
-    return cv2.remap(flank, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

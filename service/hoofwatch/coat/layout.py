@@ -1,14 +1,19 @@
-"""The stored form of a flank: a small picture of the mean cow's side, wearing this cow's coat."""
+"""The stored form of a flank: a small picture of the mean cow's side, wearing this cow's coat.
+
+Her four legs lie in a band beneath it, each straightened and on its side, with the hoof to the
+right. Layout 1 had no such band.
+"""
 
 import cv2
 import numpy as np
 
 from hoofwatch.arrays import Floats, Image
 
-LAYOUT = 1  # stored with each picture; a release that changes the layout must convert the old one
+LAYOUT = 2  # stored with each picture; `with_legs` converts the older one
 PIXELS_PER_BACK = 64
 ORIGIN = np.array([-0.8, -0.09])  # the body-frame position of the top left corner
-SIZE = (136, 64)
+BODY_SIZE, LEG_SIZE = (136, 64), (34, 16)
+SIZE = (BODY_SIZE[0], BODY_SIZE[1] + LEG_SIZE[1])
 OUTLINE = (
     (4, 13), (7, 7), (12, 4), (38, 4), (44, 3), (83, 4), (89, 5), (104, 11), (112, 12),
     (120, 8), (124, 12), (133, 33), (131, 37), (126, 37), (120, 33), (109, 32), (103, 36), (93, 47),
@@ -21,6 +26,11 @@ _JPEG_QUALITY = 90
 def to_flank_pixels(points: Floats) -> Floats:
     pixels: Floats = (points - ORIGIN) * PIXELS_PER_BACK
     return pixels
+
+
+def with_legs(flank: Image) -> Image:
+    """A flank of `SIZE`. One of layout 1 gets a black band, in which no leg can be seen."""
+    return cv2.copyMakeBorder(flank, 0, SIZE[1] - len(flank), 0, 0, cv2.BORDER_CONSTANT)
 
 
 def to_jpeg(flank: Image) -> bytes:

@@ -18,7 +18,7 @@ _PADDING = 3
 
 def _signatures(pattern: Floats, shifts: Sequence[tuple[int, int]]) -> Floats:
     """The pattern at each shift, blurred, halved and cut into blocks: (blocks, shifts, values)."""
-    blurred = np.pad(cv2.GaussianBlur(pattern, (0, 0), 1.1, sigmaY=0.9), _PADDING)
+    blurred = np.pad(cv2.GaussianBlur(pattern.sum(axis=0), (0, 0), 1.1, sigmaY=0.9), _PADDING)
     halves: Floats = np.array(
         [
             blurred[_PADDING + down :: 2, _PADDING + across :: 2][

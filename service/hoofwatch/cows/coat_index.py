@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -25,9 +26,9 @@ STRANGERS_REMEMBERED = 2000  # of each side
 
 _BATCH = 200
 _CLOCK_SLACK = timedelta(seconds=10)  # hosts' clocks may differ by this much
-_DESCRIPTORS = select(Flank.id, Flank.cow_id, Flank.descriptor, Flank.descriptor_version).where(
-    Flank.cow_id.in_(bindparam("cows", expanding=True)), Flank.side == bindparam("side")
-)
+_DESCRIPTORS = select(
+    Flank.id, Flank.cow_id, Flank.pass_id, Flank.descriptor, Flank.descriptor_version
+).where(Flank.cow_id.in_(bindparam("cows", expanding=True)), Flank.side == bindparam("side"))
 _STRANGERS = (
     select(Flank.pass_id, Flank.descriptor, Flank.taken_at)
     .join(Pass, Pass.id == Flank.pass_id)
@@ -50,6 +51,13 @@ class Stranger(NamedTuple):
     met_at: datetime
 
 
+class Nearest(NamedTuple):
+    cows: list[str]
+    strangers: dict[str, Stranger]  # by pass
+    known: int  # all the cows with a picture of this side
+    compared: int  # those, and all the strangers
+
+
 class CoatIndex:
     """One process's shortlists. A cow is read again whenever her gallery's revision rises."""
 
@@ -60,20 +68,18 @@ class CoatIndex:
         self._shortlists = {side: Shortlist() for side in SIDES}
         self._strangers = {side: Shortlist() for side in SIDES}
 
-    def nearest(
-        self, session: Session, coat: Coat, side: str
-    ) -> tuple[list[str], dict[str, Stranger], int]:
-        """The nearest cows, the nearest strangers by pass, and the number of both in all."""
+    def nearest(self, session: Session, coat: Coat, side: str) -> Nearest:
         with self._lock:
             if not stored.has_uncommitted_changes(session):  # which may yet be rolled back
                 self._catch_up(session)
                 self._meet_strangers(session)
             cows, strangers = self._shortlists[side], self._strangers[side]
-            return (
-                cows.nearest(coat),
-                _still_strangers(session, strangers, coat),
-                len(cows) + len(strangers),
-            )
+            nearest = cows.nearest(coat), _still_strangers(session, strangers, coat)
+            return Nearest(*nearest, len(cows), len(cows) + len(strangers))
+
+    def known(self, side: str) -> int:
+        """How many cows had a picture of this side at the last search."""
+        return len(self._shortlists[side])
 
     def _meet_strangers(self, session: Session) -> None:
         rows = session.execute(_NEW_STRANGERS, {"since": self._strangers_to - _CLOCK_SLACK}).all()
@@ -109,13 +115,23 @@ def index_of(service: Service) -> CoatIndex:
 def coat_of(flank: Flank) -> Coat:
     if flank.descriptor_version == VERSION and flank.descriptor:
         return Coat.from_bytes(flank.descriptor)
-    return describe(from_jpeg(flank.picture))
+    return _described(flank.picture)
 
 
-def coats_of(session: Session, cow_ids: Collection[str], side: str) -> dict[str, list[Coat]]:
+@lru_cache(maxsize=256)  # a pass is described when it is matched, learned, and paired with its tag
+def _described(picture: bytes) -> Coat:
+    return describe(from_jpeg(picture))
+
+
+def coats_of(
+    session: Session, cow_ids: Collection[str], side: str, without: str | None = None
+) -> dict[str, list[Coat]]:
+    """Each cow's gallery, less the picture from the pass `without`."""
     coats = defaultdict(list)
     rows = session.execute(_DESCRIPTORS, {"cows": list(cow_ids), "side": side})
-    for flank_id, cow_id, descriptor, version in rows.all():
+    for flank_id, cow_id, pass_id, descriptor, version in rows.all():
+        if without and pass_id == without:
+            continue
         if descriptor and version == VERSION:
             coats[str(cow_id)].append(Coat.from_bytes(descriptor))
         else:

@@ -1,6 +1,5 @@
 """Searches the cows' galleries, and adds pictures to them."""
 
-import statistics
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, islice
@@ -14,36 +13,39 @@ from hoofwatch.coat.elastic import likenesses
 from hoofwatch.coat.layout import LAYOUT, to_jpeg
 from hoofwatch.cows import flanks as stored
 from hoofwatch.cows.coat_index import SIDES, coat_of, coats_of, index_of
-from hoofwatch.cows.matching import MARGIN, Likeness
+from hoofwatch.cows.matching import Likeness, is_clear_lead
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.tables.gallery import Flank
 
-WALKS_KEPT, PHOTOS_KEPT = 5, 3  # for each side of each cow
+WALKS_KEPT, PHOTOS_KEPT = 5, 5  # for each side of each cow
 LEARN_EVERY = timedelta(days=2)  # once her gallery is full
 OUT_OF_SEASON = timedelta(days=120)
 
 _BATCH = 200
 
 
-def search(service: Service, session: Session, coat: Coat, side: str) -> Likeness:
-    """The cows in the herd, and the strangers, that are most like this coat."""
-    cow_ids, strangers, compared = index_of(service).nearest(session, coat, side)
-    scores = _best_first(coat, {key: [stranger.coat] for key, stranger in strangers.items()})
-    met_at = {key: stranger.met_at for key, stranger in strangers.items()}
-    coats = coats_of(session, cow_ids, side)
-    markings = {cow_id: usual_markings(known) for cow_id, known in coats.items()}
-    return Likeness(_best_first(coat, coats), scores, compared, markings, met_at)
+def search(
+    service: Service,
+    session: Session,
+    coat: Coat,
+    side: str,
+    pass_id: str | None = None,
+    also: Collection[str] = (),
+) -> Likeness:
+    """The cows and strangers that are most like this coat, and `also` these cows.
 
-
-def likeness_to(
-    session: Session, coat: Coat, side: str, cow_ids: Collection[str]
-) -> dict[str, float]:
-    """Each cow's best likeness, best first. A cow with no picture of this side is left out."""
-    return _best_first(coat, coats_of(session, cow_ids, side))
-
-
-def usual_markings(coats: Sequence[Coat]) -> float:
-    return statistics.median(coat.markings for coat in coats)
+    `pass_id` is the pass that the coat came from, whose own picture is left out.
+    """
+    found = index_of(service).nearest(session, coat, side)
+    strangers = {key: each for key, each in found.strangers.items() if key != pass_id}
+    return Likeness(
+        coat.markings,
+        _best_first(coat, coats_of(session, {*found.cows, *also}, side, without=pass_id)),
+        _best_first(coat, {key: [stranger.coat] for key, stranger in strangers.items()}),
+        {key: stranger.met_at for key, stranger in strangers.items()},
+        found.known,
+        found.compared,
+    )
 
 
 def _best_first(coat: Coat, coats: dict[str, list[Coat]]) -> dict[str, float]:
@@ -112,11 +114,10 @@ def nearer_to(
         for group in (these, than)
     )
 
-    def lead(flank: Flank) -> float:
-        coat = coat_of(flank)
-        return best_likeness(coat, ours[flank.side]) - best_likeness(coat, theirs[flank.side])
+    def is_nearer(coat: Coat, side: str) -> bool:
+        return is_clear_lead(best_likeness(coat, ours[side]), best_likeness(coat, theirs[side]))
 
-    return [flank for flank in flanks if lead(flank) > MARGIN]
+    return [flank for flank in flanks if is_nearer(coat_of(flank), flank.side)]
 
 
 def _least_useful(flanks: Sequence[Flank]) -> int:

@@ -9,12 +9,13 @@ from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.arrays import Image
-from hoofwatch.coat.elastic import pool_flanks
+from hoofwatch.coat.odds import CROWD
+from hoofwatch.coat.pooling import pool_flanks
 from hoofwatch.cows import gallery
 from hoofwatch.cows.coat_index import coat_of
 from hoofwatch.cows.corrections import merge_cows
 from hoofwatch.cows.flanks import flank_of, gallery_of, move_flank
-from hoofwatch.cows.matching import MARGIN, Likeness, Method, Roll, Verdict, decide
+from hoofwatch.cows.matching import Likeness, Method, Roll, Verdict, decide, is_clear_lead
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.health.updates import wait_for
 from hoofwatch.herd.milkings import MILKING
@@ -27,7 +28,7 @@ from hoofwatch.store.tables.passes import Pass
 FRAMES_FOR_A_NEW_COW = 3
 POOR_VIEWS = ("not_side_on", "occluded", "too_dark")
 LONGEST_PASS = timedelta(minutes=5)
-CANDIDATES_KEPT = 3
+CANDIDATES_KEPT = CROWD.stop  # so that the odds can be worked out again from a sighting
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def _weigh(
     )
     coat = coat_of(flank)
     likeness = gallery.search(service, session, coat, flank.side)
-    verdict = decide(likeness, coat.markings, roll_of(session, pass_, likeness, beside))
+    verdict = decide(likeness, roll_of(session, pass_, likeness, beside))
     clear = frames >= FRAMES_FOR_A_NEW_COW and pass_.reason not in POOR_VIEWS
     if not clear:
         verdict = Verdict(verdict.cow_id, "poor_picture" if verdict.is_new else verdict.doubt)
@@ -190,7 +191,7 @@ def _doubt_the_other_tracks(
         sighting, cow_id = session.get(Sighting, other.id), other.cow_id
         if not (cow_id and sighting and sighting.method == "coat"):
             continue
-        if sighting.candidates.get(cow_id, 1.0) < likeness.get(cow_id, 0.0) + MARGIN:
+        if not is_clear_lead(sighting.candidates.get(cow_id, 1.0), likeness.get(cow_id, 0.0)):
             take_back(service, session, other, sighting, "unsure")
             sighting.doubt = "seen_twice"
 

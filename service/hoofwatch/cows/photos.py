@@ -61,7 +61,7 @@ def enrol_flank(service: Service, cow_id: str, picture: Image, side: str) -> Enr
             raise HerdConflictError(f"{label(cow)} has left the herd")
         likeness = gallery.search(service, session, coat, side)
         others = {other: score for other, score in likeness.cows.items() if other != cow_id}
-        verdict = decide(replace(likeness, cows=others), coat.markings)
+        verdict = decide(replace(likeness, cows=others))
         twin = claim_coat(service, session, cow, verdict, "photo")
         gallery.learn(session, flank, cow_id)
         session.add(flank)
@@ -72,7 +72,7 @@ def look_up_flank(service: Service, picture: Image, side: str) -> LookUp:
     coat = describe(picture)
     with service.database.read() as session:
         likeness = gallery.search(service, session, coat, side)
-    return LookUp(decide(likeness, coat.markings), likeness.cows)
+    return LookUp(decide(likeness), likeness.cows)
 
 
 def subject_of(views: Sequence[View]) -> View | None:

@@ -8,7 +8,7 @@ at doubling intervals, since her gallery may have been started or improved.
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.cows import gallery
@@ -16,27 +16,29 @@ from hoofwatch.cows.coat_index import coat_of
 from hoofwatch.cows.duplicates import merge_if_one
 from hoofwatch.cows.flanks import flank_of
 from hoofwatch.cows.identify import candidates_of, passes_beside, roll_of, share_cow
-from hoofwatch.cows.matching import Verdict, decide, decide_among_missing
+from hoofwatch.cows.matching import Verdict, decide
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.cows.retries import next_try
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT, new_cow
+from hoofwatch.store.listing import count_of
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.gallery import Flank, Sighting
 from hoofwatch.store.tables.passes import Pass
-from hoofwatch.store.tables.tags import TagReader
 
 REGULARS_WITHIN = timedelta(days=3)  # a regular is a cow that this camera has seen in this time
-MOST_MISSING = 0.15  # of the regulars; with more, the roll has not narrowed the field
+MOST_MISSING = 200  # with more, the roll has not narrowed the field, and comparing them is slow
+READER_WORKS_WITHIN = timedelta(minutes=5)  # most passes this near to hers must have had a tag
+UNREAD_NEWCOMERS = 0.1  # cows a milking that have no record yet, and whose tag is missed too
 
 
 @dataclass
 class _Absentees:
-    """The regulars of one camera that one milking has not accounted for."""
+    """The regulars that one milking has not accounted for, and the passes that may be theirs."""
 
     cows: set[str]
-    are_few: bool
+    spare_passes: int  # how many more passes without a cow there are than missing cows
 
 
 def call_rolls(service: Service) -> None:
@@ -61,33 +63,42 @@ def call_rolls(service: Service) -> None:
 
 
 def _absentees(session: Session, camera_id: str | None, at: datetime) -> _Absentees:
-    seen = select(Cow.id).join(Pass).where(Pass.camera_id == camera_id, IS_PRESENT)
+    seen = select(Cow.id).join(Pass).where(IS_PRESENT)
     regulars, present = (
-        set(session.scalars(seen.where(Pass.observed_at.between(at - reach, at + reach))))
+        set(session.scalars(seen.where(_near(camera_id, at, reach))))
         for reach in (REGULARS_WITHIN, MILKING)
     )
     missing = regulars - present
-    return _Absentees(missing, len(missing) <= MOST_MISSING * len(regulars))
+    unnamed = select(Pass.id).where(_near(camera_id, at, MILKING), Pass.cow_id.is_(None))
+    return _Absentees(missing, max(count_of(session, unnamed) - len(missing), 0))
+
+
+def _near(camera_id: str | None, at: datetime, reach: timedelta) -> ColumnElement[bool]:
+    return and_(Pass.camera_id == camera_id, Pass.observed_at.between(at - reach, at + reach))
 
 
 def _look_again(
     service: Service, session: Session, pass_: Pass, flank: Flank, absent: _Absentees
 ) -> None:
     coat, sighting = coat_of(flank), session.get_one(Sighting, pass_.id)
-    likeness = gallery.search(service, session, coat, flank.side)
+    by_elimination = (
+        not pass_.cow_id and len(absent.cows) <= MOST_MISSING and _was_read(session, pass_)
+    )
+    missing = absent.cows if by_elimination else set()
+    likeness = gallery.search(service, session, coat, flank.side, pass_.id, also=missing)
     roll = roll_of(session, pass_, likeness, passes_beside(session, pass_))
     if pass_.cow_id:
         roll = replace(roll, passed=set(roll.passed) - {pass_.cow_id})
-    verdict = decide(likeness, coat.markings, replace(roll, nearly_complete=absent.are_few))
+    elif by_elimination:
+        without_gallery = len(missing - likeness.cows.keys())
+        roll = replace(roll, unknown=without_gallery + absent.spare_passes + UNREAD_NEWCOMERS)
+    verdict = decide(likeness, roll)
     if verdict.twins and (cow_id := merge_if_one(service, session, *verdict.twins, flank.side)):
         verdict = Verdict(cow_id)
     if pass_.cow_id:
         return
     sighting.candidates = candidates_of(likeness.cows)
     cow_id = new_cow(session, service.clock()).id if verdict.is_new else verdict.cow_id
-    if cow_id is None and absent.are_few and _has_reader(session, pass_):
-        missing = gallery.likeness_to(session, coat, flank.side, absent.cows)
-        cow_id = decide_among_missing(missing, likeness.cows)
     if cow_id:
         move_passes(service, session, [pass_], cow_id, "roll_call")
         absent.cows.discard(cow_id)
@@ -96,6 +107,10 @@ def _look_again(
         share_cow(service, session, pass_, verdict.strangers)
 
 
-def _has_reader(session: Session, pass_: Pass) -> bool:
-    """With a tag reader every cow in the lane has a record, so no pass can be an unknown cow."""
-    return session.scalar(select(TagReader.id).filter_by(camera_id=pass_.camera_id)) is not None
+def _was_read(session: Session, pass_: Pass) -> bool:
+    """Whether a reader was at work as she passed, so that nearly every cow there has a record."""
+    tags = select(Sighting.tag).join(Pass, Pass.id == Sighting.pass_id)
+    nearby = session.scalars(
+        tags.where(_near(pass_.camera_id, pass_.observed_at, READER_WORKS_WITHIN))
+    ).all()
+    return sum(map(bool, nearby)) > len(nearby) / 2

@@ -20,6 +20,10 @@ READ_SHARE = 0.85  # of passes; the rest are missed
 STRAY_READ_EVERY_S = 200.0  # in a busy lane, a read whose pass the camera missed
 OUT_OF_TURN, OUT_OF_TURN_S = 0.15, 3.0  # the weight and spread of reads of cows that overtake
 SURE_PAIR, STILL_A_PAIR = 0.95, 0.8  # the probability that makes a pairing, and that keeps one
+OVERTAKING, NOSE_TO_TAIL_S = 0.05, 4.5  # the share of cows this close behind another that pass her
+MAY_BE_ANOTHERS = (
+    0.01  # once her coat is known, a read this likely to be another pass's is not used
+)
 AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
 _DRIFT = 60 / 86400  # a reader's clock may gain or lose a minute a day
@@ -84,6 +88,19 @@ def time_odds(expected_s: Floats, spreads_s: Floats, reads_s: Floats) -> Floats:
     density = (1 - OUT_OF_TURN) * _density(errors_s, spreads_s)
     density += OUT_OF_TURN * _density(errors_s, np.maximum(spreads_s, OUT_OF_TURN_S))
     return density * STRAY_READ_EVERY_S * READ_SHARE / (1 - READ_SHARE)
+
+
+def exchange_odds(expected_s: Floats, odds: Floats) -> Floats:
+    """What to add to `time_odds` for a cow that reached the reader in her neighbour's turn.
+
+    When two cows exchange places both reads look on time, so only their coats can show it.
+    """
+    gaps_s = np.abs(expected_s[:, None] - expected_s)
+    neighbours = (gaps_s > 0) & (gaps_s < NOSE_TO_TAIL_S)
+    # If her own turn has a read too, an exchange moves both reads, and each bears half the cost.
+    has_read = odds.max(axis=1, keepdims=True, initial=0) > STRAY_READ_EVERY_S / 2
+    exchanged: Floats = np.where(has_read, OVERTAKING**0.5, OVERTAKING) * (neighbours @ odds)
+    return exchanged
 
 
 def pair_chances(odds: Floats, rounds: int = 200) -> Floats:

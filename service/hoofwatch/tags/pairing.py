@@ -75,11 +75,16 @@ def _pair(service: Service, session: Session, reader: TagReader, due: Sequence[T
     expected_s, spreads_s = np.array([expected[pass_id] for pass_id in rows]).T
     odds = delays.time_odds(expected_s, spreads_s, _seconds([read.read_at for read in reads]))
     judge = TagJudge(service, session, {read.tag for read in reads})
+    # Until a cow has a gallery, her reads are taken by time alone, or she would never get one.
+    sides = {pass_.direction for pass_, _ in passes}
+    known = np.array([judge.knows_coat(read.tag, sides) for read in reads], bool)
+    odds += known * delays.exchange_odds(expected_s, odds)
     odds[odds < _WORTH_A_LOOK] = 0
     for row, column in np.argwhere(odds):
         pass_, sighting = passes[row]
         odds[row, column] *= judge.coat_odds(pass_, sighting, reads[column].tag)
     chances, waiting = delays.pair_chances(odds), set(due)
+    chances[known & (chances.sum(axis=0) - chances > delays.MAY_BE_ANOTHERS)] = 0
     for column, read in enumerate(reads):
         if read.pass_id and chances[rows[read.pass_id], column] < delays.STILL_A_PAIR:
             judge.release(*passes[rows[read.pass_id]])

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.coat.descriptor import Coat
 from hoofwatch.cows import gallery
-from hoofwatch.cows.coat_index import coat_of, coats_of
+from hoofwatch.cows.coat_index import coat_of, coats_of, index_of
 from hoofwatch.cows.corrections import merge, merge_cows
 from hoofwatch.cows.edits import Edit, was_overruled, were_parted
 from hoofwatch.cows.flanks import flank_of, gallery_of
 from hoofwatch.cows.herd import set_details
 from hoofwatch.cows.identify import take_back
-from hoofwatch.cows.matching import ODDS_AGAINST, ODDS_FOR, coat_odds, comes_again, rules_out
+from hoofwatch.cows.matching import SURE, Likeness, is_plain
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
@@ -28,6 +28,8 @@ from hoofwatch.store.tags import TAG_CONFLICT, settle_conflicts
 from hoofwatch.tags.delays import VOTES_COUNTED, agreed_tag, is_shared
 
 TAGGED_WALKS_COMPARED = 3
+# The most that a coat may count for or against a tag. A tag must be able to show a conflict.
+ODDS_FOR, ODDS_AGAINST = 1000.0, 1 / 10
 BY_ELIMINATION = ("tag", "roll_call")  # the methods that did not need a sure coat
 
 
@@ -47,7 +49,7 @@ class TagJudge:
     """Weighs one batch of reads against the coats, and applies the pairings. One transaction."""
 
     def __init__(self, service: Service, session: Session, tags: Collection[str]) -> None:
-        self._service, self._session = service, session
+        self._service, self._session, self._index = service, session, index_of(service)
         holders = session.scalars(select(Cow).where(Cow.tag.in_(tags), IS_PRESENT))
         self._holders = {cow.tag: cow for cow in holders}  # as they were before the batch
         self._in_conflict = {p.subject for p in open_problems(session) if p.kind == TAG_CONFLICT}
@@ -70,6 +72,10 @@ class TagJudge:
         return self._odds(sighting, tag, self._coats) or max(
             1.0, self._odds(sighting, tag, self._tagged) or 1.0
         )
+
+    def knows_coat(self, tag: str, sides: Collection[str]) -> bool:
+        holder = self._holders.get(tag)
+        return bool(holder and all(self._coats(holder.id, side) for side in sides))
 
     def release(self, pass_: Pass, sighting: Sighting) -> None:
         """Part a pass from its tag read, and from the cow that only the read gave it."""
@@ -127,8 +133,8 @@ class TagJudge:
             # One read may be her neighbour's, so a coat is learned only once it has come twice.
             earlier = self._coats(cow.id, flank.side) + self._tagged(cow.id, flank.side)
             rivals = [score for other, score in sighting.candidates.items() if other != cow.id]
-            markings = max(coat.markings for coat in [self._coat_of(flank), *earlier])
-            if comes_again(self._likeness(flank, earlier) or 0.0, markings, rivals):
+            likeness = self._likeness(flank, earlier) or 0.0
+            if likeness > max(rivals, default=0.0) and self._odds_of(flank, likeness) > 1:
                 gallery.learn(session, flank, cow.id)
         move_passes(self._service, session, [pass_], cow.id, "tag")
 
@@ -202,19 +208,30 @@ class TagJudge:
         holder = self._holders.get(tag)
         flank = self._flank_of(sighting.pass_id) if holder and sighting.clear else None
         likeness = self._likeness(flank, coats(holder.id, flank.side)) if holder and flank else None
-        return None if likeness is None else coat_odds(likeness, sighting.candidates.values())
+        if flank is None or likeness is None:
+            return None
+        return min(max(self._odds_of(flank, likeness), ODDS_AGAINST), ODDS_FOR)
+
+    def _odds_of(self, flank: Flank, likeness: float) -> float:
+        """Judged against the cows that were nearest to it when it passed."""
+        sighting = self._session.get(Sighting, flank.pass_id) if flank.pass_id else None
+        nearest, known = sighting.candidates if sighting else {}, self._index.known(flank.side)
+        return Likeness(self._coat_of(flank).markings, nearest, compared=known).odds_of(likeness)
 
     def _cannot_be(self, flank: Flank, cow: Cow) -> bool:
+        """A plain coat looks different in every light, so two of them never rule each other out."""
         known = self._coats(cow.id, flank.side)
         likeness = self._likeness(flank, known)
-        return likeness is not None and rules_out(
-            likeness, max(self._coat_of(flank).markings, gallery.usual_markings(known))
-        )
+        if likeness is None or all(
+            is_plain(coat.markings) for coat in [self._coat_of(flank), *known]
+        ):
+            return False
+        return self._odds_of(flank, likeness) < 1 / SURE
 
     def _likeness(self, flank: Flank, coats: list[Coat]) -> float | None:
         """The flank's best likeness to these coats, leaving out its own if that is among them."""
         coat = self._coat_of(flank)
-        others = [each for each in coats if np.abs(each.pattern - coat.pattern).max() > 1e-3]
+        others = [each for each in coats if not np.array_equal(each.pattern, coat.pattern)]
         return gallery.best_likeness(coat, others) if others else None
 
     def _whose(self, tag: str) -> str:

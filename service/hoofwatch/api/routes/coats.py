@@ -40,7 +40,7 @@ class Candidate(Reply):
     cow_id: str
     number: str | None
     likeness: float
-    """About 0.25 for unrelated coats, and 1 for the same picture."""
+    """From 0 to 1: about 0.25 for unrelated coats, and 1 for the same picture."""
 
 
 class Identity(Reply):

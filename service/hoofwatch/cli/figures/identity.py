@@ -34,11 +34,12 @@ def identity(
     datasets: Datasets = DEFAULT_DATASETS,
     models: Models = None,
     seed: Seed = 0,
+    grey: Annotated[bool, typer.Option(help="Take the colour out of the stills first.")] = False,
 ) -> None:
-    """Enrol one real still of each cow, and look up the rest."""
+    """Enrol one real still or walk of each cow, and look up the rest."""
     from hoofwatch.evaluation.identity.report import difficulty_table, stills_table
 
-    stills = _stills(datasets, models, folder)
+    stills = _stills(datasets, models, folder, grey)
     typer.echo(f"{stills_table(stills).markdown()}\n\n{difficulty_table(stills, seed).markdown()}")
 
 
@@ -99,8 +100,10 @@ def identity_study(
     typer.echo(run(_stills(datasets, models), seed).report(plot))
 
 
-def _stills(datasets: Path, models: Path | None, folder: Path | None = None) -> list[Still]:
+def _stills(
+    datasets: Path, models: Path | None, folder: Path | None = None, grey: bool = False
+) -> list[Still]:
     from hoofwatch.evaluation.identity.stills import fit_stills
     from hoofwatch.pipeline.vision import load_models
 
-    return fit_stills(folder or datasets / "stills" / "darmstadt", load_models(models))
+    return fit_stills(folder or datasets / "stills" / "darmstadt", load_models(models), grey)

@@ -13,7 +13,8 @@ from hoofwatch.cows.roll_call import call_rolls
 from hoofwatch.evaluation.identity.scratch import scratch_service
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
-from hoofwatch.simulation.flanks import Hide, draw_flanks, draw_hide, draw_light
+from hoofwatch.simulation.flanks import draw_flanks, draw_light
+from hoofwatch.simulation.hides import Hide, draw_hide
 from hoofwatch.simulation.parlour import Exit, draw_milking
 from hoofwatch.store.cows import new_cow
 from hoofwatch.store.tables.cows import Cow

@@ -7,36 +7,41 @@ import numpy as np
 from hoofwatch.arrays import Image
 from hoofwatch.coat.descriptor import describe
 from hoofwatch.coat.elastic import likenesses, slip
-from hoofwatch.coat.flank import warp_flank
 from hoofwatch.evaluation.identity.herd import NEARLY_BLACK, PATTERNED, Outcome, Scenario
 from hoofwatch.evaluation.identity.stills import (
     Still,
     Tally,
     enrolments,
+    first_walks,
     mistaken_for_a_lone_cow,
+    pooled,
     tally,
-    tally_held_out,
 )
 from hoofwatch.evaluation.table import Table
-from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
+from hoofwatch.simulation.flanks import draw_flanks, draw_light
+from hoofwatch.simulation.hides import draw_hide
 
 SIMULATED_COWS = 100
 
 
 def stills_table(stills: Sequence[Still]) -> Table:
-    rows, total = [], Tally()
-    for turn, (enrolled, probes) in enumerate(enrolments(stills)):
-        tally(enrolled, probes, total)
-        if turn == 0:
-            rows.append(_tally_row("Her first", total))
-    rows.append(_tally_row("Each in turn", total))
-    rows.append(_tally_row("Each, with a threshold from the other cows", tally_held_out(stills)))
+    if any(still.walk for still in stills):
+        rows = [
+            _tally_row(name, tally(*first_walks(pictures), Tally()), by_cow=True)
+            for name, pictures in (("Her first walk", stills), ("Walks pooled", pooled(stills)))
+        ]
+    else:
+        rows, total = [], Tally()
+        for turn, (enrolled, probes) in enumerate(enrolments(stills)):
+            tally(enrolled, probes, total)
+            rows += [_tally_row("Her first still", total)] if turn == 0 else []
+        rows.append(_tally_row("Each still in turn", total))
     unfitted = sum(still.view is None for still in stills)
     return Table(
-        f"{len(stills)} real stills of {len({still.cow for still in stills})} cows, one enrolled "
-        f"for each; no cow was found in {unfitted}. With only one cow enrolled, "
+        f"{len(stills)} real stills of {len({still.cow for still in stills})} cows; "
+        f"no cow was found in {unfitted}. With only one cow enrolled, "
         f"{_share(*mistaken_for_a_lone_cow(stills))} strangers are taken for her",
-        ["Still enrolled", "Right at rank 1", "Accepted", "Wrong cow", "Strangers given a cow"],
+        ["Enrolled", "Right at rank 1", "Accepted", "Wrong cow", "Strangers given a cow"],
         rows,
     )
 
@@ -52,7 +57,7 @@ def difficulty_table(stills: Sequence[Still], seed: int) -> Table:
         for _ in range(2)
         for flank in draw_flanks(hide, draw_light(rng), rng, frames=1)
     ]
-    real = [(still.cow, warp_flank(still.view)) for still in stills if still.view]
+    real = [(still.cow, still.flank) for still in stills if still.flank is not None]
     columns = [
         "Slip along, across",
         "One cow: median, lowest 10%",
@@ -81,9 +86,12 @@ def herd_table(outcomes: Mapping[str, tuple[Scenario, Outcome]]) -> Table:
     return Table("Simulated herds, from an empty gallery", [*columns, "Cows duplicated"], rows)
 
 
-def _tally_row(name: str, total: Tally) -> list[str]:
-    of_known = (_share(count, total.known) for count in (total.first, total.accepted, total.wrong))
-    return [name, *of_known, _share(total.mistaken, total.strangers)]
+def _tally_row(name: str, total: Tally, by_cow: bool = False) -> list[str]:
+    counts = (total.first, total.accepted.total(), total.wrong)
+    first, accepted, wrong = (_share(count, total.known.total()) for count in counts)
+    if by_cow and (missed := total.known - total.accepted):
+        accepted += "; missed " + ", ".join(f"{count} of {cow}" for cow, count in missed.items())
+    return [name, first, accepted, wrong, _share(total.mistaken, total.strangers)]
 
 
 def _share(count: int, total: int) -> str:

@@ -12,7 +12,8 @@ from hoofwatch.cows.photos import look_up_flank
 from hoofwatch.evaluation.identity.scratch import scratch_service
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.testbed.timing import seconds_of
-from hoofwatch.simulation.flanks import draw_flanks, draw_hide, draw_light
+from hoofwatch.simulation.flanks import draw_flanks, draw_light
+from hoofwatch.simulation.hides import draw_hide
 from hoofwatch.store.tables.cows import Cow
 
 LOOK_UPS = 200

@@ -1,19 +1,20 @@
 """Real stills of known cows, enrolled and looked up through the product's own fit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
+import cv2
 
-from hoofwatch.arrays import Floats, Ints
+from hoofwatch.arrays import Image
 from hoofwatch.capture.still import read_still
-from hoofwatch.coat.descriptor import Coat, describe
+from hoofwatch.coat.descriptor import describe
 from hoofwatch.coat.elastic import likenesses
 from hoofwatch.coat.flank import warp_flank
+from hoofwatch.coat.pooling import pool_flanks
 from hoofwatch.cows.herd import add_cow, set_details
-from hoofwatch.cows.matching import Likeness, Verdict, decide, sure_likeness
+from hoofwatch.cows.matching import Likeness, decide
 from hoofwatch.cows.photos import LookUp, enrol_flank, look_up_flank, subject_of
 from hoofwatch.errors import InputError
 from hoofwatch.evaluation.identity.scratch import scratch_service
@@ -23,57 +24,87 @@ from hoofwatch.shape.view import View
 from hoofwatch.spreadsheet import read_table
 from hoofwatch.store.tables.cows import Cow
 
-COLUMNS = {"image": ["image"], "cow": ["cow"]}
+COLUMNS = {"image": ["image"], "cow": ["cow"], "walk": ["walk"]}
+
+Split = tuple[list["Still"], list["Still"]]  # those to enrol, and those to look up
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Still:
     cow: str
-    view: View | None  # None if no cow was found in it, which counts against us
+    walk: str  # empty if the listing does not say
+    view: View | None = None  # None if no cow was found in it, which counts against us
+    flank: Image | None = None
 
 
 @dataclass
 class Tally:
-    known: int = 0  # look-ups of enrolled cows
-    first: int = 0  # of those, right at rank 1
-    accepted: int = 0
+    known: Counter[str] = field(default_factory=Counter)  # look-ups of each enrolled cow
+    accepted: Counter[str] = field(default_factory=Counter)
+    first: int = 0  # right at rank 1
     wrong: int = 0
     strangers: int = 0  # look-ups of a cow that was left out
     mistaken: int = 0
 
 
-def fit_stills(folder: Path, models: Models) -> list[Still]:
-    """`identities.csv` in the folder says which cow each image shows."""
+def fit_stills(folder: Path, models: Models, grey: bool = False) -> list[Still]:
+    """`identities.csv` in the folder says which cow each image shows, and may say in which walk."""
     listing = folder / "identities.csv"
     if not listing.is_file():
         raise InputError(f"{listing}: no such file")
     stills = []
-    for row in read_table(listing.read_bytes(), str(listing), COLUMNS, COLUMNS).rows:
-        views = views_in(models, read_still(folder / row["image"]))
-        stills.append(Still(row["cow"], subject_of(views)))
+    for row in read_table(listing.read_bytes(), str(listing), COLUMNS, ("image", "cow")).rows:
+        photo = read_still(folder / row["image"])
+        if grey:
+            photo = cv2.cvtColor(cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        view = subject_of(views_in(models, photo))
+        stills.append(Still(row["cow"], row["walk"], view, warp_flank(view) if view else None))
     return stills
 
 
-def enrolments(stills: Sequence[Still]) -> Iterator[tuple[list[Still], list[Still]]]:
+def enrolments(stills: Sequence[Still]) -> Iterator[Split]:
     """Each cow's first still and all the rest; then her second, if she has one; and so on."""
     by_cow = defaultdict(list)
     for still in stills:
         by_cow[still.cow].append(still)
     for turn in range(max(map(len, by_cow.values()))):
         enrolled = [hers[turn % len(hers)] for hers in by_cow.values()]
-        yield enrolled, [still for still in stills if not any(still is e for e in enrolled)]
+        yield enrolled, [still for still in stills if still not in enrolled]
 
 
-def tally(enrolled: Sequence[Still], probes: Sequence[Still], total: Tally) -> None:
+def first_walks(stills: Sequence[Still]) -> Split:
+    """Each cow's first walk, and her later ones."""
+    first = {still.cow: still.walk for still in sorted(stills, key=lambda s: s.walk, reverse=True)}
+    enrolled = [still for still in stills if still.walk == first[still.cow]]
+    return enrolled, [still for still in stills if still not in enrolled]
+
+
+def pooled(stills: Sequence[Still]) -> list[Still]:
+    """One picture for each walk, as a camera would make it."""
+    walks = defaultdict(list)
+    for still in stills:
+        if still.view:
+            walks[still.cow, still.walk].append((still.view, warp_flank(still.view)))
+    return [
+        Still(cow, walk, frames[0][0], pool_flanks([flank for _, flank in frames])[0])
+        for (cow, walk), frames in walks.items()
+    ]
+
+
+def tally(enrolled: Sequence[Still], probes: Sequence[Still], total: Tally) -> Tally:
     """Look up each probe. Then leave each cow out in turn, and look up all her stills."""
     with scratch_service() as service:
-        ids = {still.cow: _enrol(service, still) for still in enrolled}
+        with service.database.write() as session:
+            ids = {cow: add_cow(service, session, cow).id for cow in {s.cow: 0 for s in enrolled}}
+        for still in enrolled:
+            if still.view and still.flank is not None:
+                enrol_flank(service, ids[still.cow], still.flank, still.view.direction)
         for still in probes:
             found, her = _look_up(service, still), ids[still.cow]
-            total.known += 1
+            total.known[still.cow] += 1
             if found:
                 total.first += next(iter(found.likeness), None) == her
-                total.accepted += found.verdict.cow_id == her
+                total.accepted[still.cow] += found.verdict.cow_id == her
                 total.wrong += found.verdict.cow_id not in (her, None)
         for cow, cow_id in ids.items():
             _set_status(service, cow_id, "left")
@@ -82,72 +113,24 @@ def tally(enrolled: Sequence[Still], probes: Sequence[Still], total: Tally) -> N
                     total.strangers += 1
                     total.mistaken += found.verdict.cow_id is not None
             _set_status(service, cow_id, "milking")
+    return total
 
 
 def mistaken_for_a_lone_cow(stills: Sequence[Still]) -> tuple[int, int]:
     """How many pairs of two cows' stills match, and of how many. No runner-up can cast doubt."""
-    cows, coats, scores = _all_pairs(stills)
+    coats = [(still.cow, describe(still.flank)) for still in stills if still.flank is not None]
     matches = [
-        _decide(coats, probe, {"other": known}, scores[probe]).cow_id is not None
-        for probe, known in np.argwhere(cows[:, None] != cows)
+        decide(Likeness(coat.markings, {"other": score}, known=1, compared=1)).cow_id is not None
+        for cow, coat in coats
+        for score in likenesses(coat, [each for other, each in coats if other != cow])
     ]
     return sum(matches), len(matches)
 
 
-def tally_held_out(stills: Sequence[Still]) -> Tally:
-    """The shipped threshold was chosen with these cows in view, so here it is chosen again.
-
-    Each cow is judged at the lowest one that keeps every pair of the other cows apart.
-    """
-    fitted = [still for still in stills if still.view]
-    places = {id(still): place for place, still in enumerate(fitted)}
-    cows, coats, scores = _all_pairs(stills)
-    slack = np.array([[sure_likeness((a.markings + b.markings) / 2) for a in coats] for b in coats])
-    slack -= scores
-    slack[cows[:, None] == cows] = np.inf
-    total = Tally()
-    for enrolled, probes in enrolments(stills):
-        total.known += len(probes)
-        known = {still.cow: places[id(still)] for still in enrolled if still.view}
-        for place, still in enumerate(fitted):
-            others = cows != still.cow
-            raised = scores[place] + slack[others][:, others].min(initial=1.0)
-            if known.get(still.cow) != place:
-                verdict = _decide(coats, place, known, raised)
-                total.first += max(known, key=lambda cow: raised[known[cow]]) == still.cow
-                total.accepted += verdict.cow_id == still.cow
-                total.wrong += verdict.cow_id not in (still.cow, None)
-            rest = {cow: at for cow, at in known.items() if cow != still.cow}
-            total.strangers += 1
-            total.mistaken += _decide(coats, place, rest, raised).cow_id is not None
-    return total
-
-
-def _decide(coats: Sequence[Coat], probe: int, known: dict[str, int], scores: Floats) -> Verdict:
-    cows = {cow: float(scores[at]) for cow, at in known.items()}
-    markings = {cow: coats[at].markings for cow, at in known.items()}
-    return decide(Likeness(cows, compared=len(cows), markings=markings), coats[probe].markings)
-
-
-def _all_pairs(stills: Sequence[Still]) -> tuple[Ints, list[Coat], Floats]:
-    """For the stills that were fitted: their cows, their coats, and each pair's likeness."""
-    cows = np.array([still.cow for still in stills if still.view])
-    coats = [describe(warp_flank(still.view)) for still in stills if still.view]
-    return cows, coats, np.array([likenesses(coat, coats) for coat in coats])
-
-
-def _enrol(service: Service, still: Still) -> str:
-    with service.database.write() as session:
-        cow_id = add_cow(service, session, still.cow).id
-    if still.view:
-        enrol_flank(service, cow_id, warp_flank(still.view), still.view.direction)
-    return cow_id
-
-
 def _look_up(service: Service, still: Still) -> LookUp | None:
-    return (
-        look_up_flank(service, warp_flank(still.view), still.view.direction) if still.view else None
-    )
+    if still.view is None or still.flank is None:
+        return None
+    return look_up_flank(service, still.flank, still.view.direction)
 
 
 def _set_status(service: Service, cow_id: str, status: str) -> None:

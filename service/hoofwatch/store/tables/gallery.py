@@ -23,7 +23,7 @@ class Flank(Base):
     side: Mapped[str]  # her own left or right; a cow that walks to the right shows her right
     taken_at: Mapped[datetime]
     stored_at: Mapped[datetime]
-    layout: Mapped[int]  # `coat.layout.LAYOUT` when the picture was made
+    layout: Mapped[int]  # `coat.layout.LAYOUT` when the picture was made; every layout is read
     picture: Mapped[bytes] = mapped_column(deferred=True)  # JPEG
     # A cache, made again from the picture when the descriptor's version changes.
     # Outside a gallery only a stranger has one: a clear view that matched no cow.
