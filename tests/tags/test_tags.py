@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from hoofwatch.cows import roll_call
+from hoofwatch.cows import matching, roll_call
 from hoofwatch.herd.tag_lines import read_line
 from hoofwatch.jobs import tag_readers
 from hoofwatch.simulation.parlour import draw_milking
@@ -119,12 +119,12 @@ def test_tags_identify_solid_cows_at_once_and_name_coats_after_three_agreements(
 def test_a_solid_cow_whose_read_was_missed_is_found_at_the_roll_call(
     barn, milk, service, clock, monkeypatch
 ):
-    monkeypatch.setattr(roll_call, "MOST_MISSING", 0.4)
     clock.set(barn.at)
     cow = barn.cow_of(milk()["black 1"])
     for _ in range(2):
         clock.set(barn.at + timedelta(hours=12))
         milk()
+    monkeypatch.setattr(matching, "UNKNOWN_SHARE", 1000)  # so that her coat alone is not enough
     unread = milk({coat: tag for coat, tag in TAGS.items() if coat != "black 1"})["black 1"]
     assert barn.cow_of(unread) is None
     clock.set(barn.at + timedelta(hours=5))

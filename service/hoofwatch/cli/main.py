@@ -19,6 +19,7 @@ from hoofwatch.cli.commands import (
     serve,
     simulate,
     train,
+    train_coats,
 )
 from hoofwatch.errors import InputError
 
@@ -60,6 +61,7 @@ def build_app() -> typer.Typer:
         serve,
         simulate,
         train,
+        train_coats,
     ):
         app.add_typer(module.app)
     return app
