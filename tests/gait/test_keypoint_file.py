@@ -49,7 +49,9 @@ def test_frames_whose_legs_are_hidden_are_kept_and_survive_being_written(tmp_pat
 
 def test_a_file_measured_from_her_sacrum_keeps_that_point(tmp_path):
     relative = type(WALK)(WALK.times_s, WALK.keypoints - WALK.keypoints[:, 15:16])
-    walk = read_walk(write_rows(tmp_path / "w.csv", keypoint_rows(relative)))
+    rows = keypoint_rows(relative)
+    rows[9][46] = ""
+    walk = read_walk(write_rows(tmp_path / "w.csv", rows))
     np.testing.assert_allclose(walk.keypoints, relative.keypoints * 200, atol=0.006)
 
 

@@ -57,7 +57,7 @@ def read_walk(
     points = np.stack([_point(path, table, name) for name in names], axis=1)
     # Some networks write a missed point as 0, 0. Other files measure from a point of her back.
     at_zero = (points == 0).all(axis=2)
-    at_zero[:, WITHERS:] &= ~at_zero[:, WITHERS:].all(axis=0)
+    at_zero[:, WITHERS:] &= np.nan_to_num(points[:, WITHERS:]).any(axis=(0, 2))
     points[at_zero] = np.nan
     frames = _frames(path, table)
     order = np.argsort(frames)
