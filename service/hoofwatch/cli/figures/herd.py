@@ -41,6 +41,14 @@ def prevalence(
         typer.echo(line)
 
 
+@evaluate.command()
+def hoof_health(cows: Annotated[int, typer.Option(min=50, max=5000)] = 300, seed: Seed = 0) -> None:
+    """Compare the hoof-health summary of a simulated year with the simulation's truth."""
+    from hoofwatch.evaluation.hoof_health import hoof_health_table
+
+    typer.echo(hoof_health_table(cows, seed).markdown())
+
+
 def _held_out(datasets: Path, seed: int) -> "OutOfFold":
     from hoofwatch.evaluation.gait import ANY_PART, out_of_fold
     from hoofwatch.training.walks import load_both_farms
