@@ -108,10 +108,10 @@ def test_another_models_scores_are_provisional_again(lane, client):
 
 def test_a_sheet_is_stored_once_and_whole_or_not_at_all(lane, client):
     today = str(lane.now.date())
-    faulty = "cow,mobility,date\n1,0,\n99,1,\n2,1,2199-01-01\n1,2,\n"
+    faulty = "cow,mobility,date\n1,0,\n99,1,\n2,1,2080-03-04\n1,2,\n"
     detail = send_sheet(client, faulty, scored_on=today).json()["detail"]
     assert (
-        "line 3: no cow in the herd has the number '99'; line 4: 2199-01-01 is in the future"
+        "line 3: no cow in the herd has the number '99'; line 4: 2080-03-04 is in the future"
         in detail
     )
     assert "line 5: line 2 gives cow 1 another score" in detail

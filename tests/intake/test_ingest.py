@@ -6,11 +6,12 @@ from sqlalchemy import select
 
 from hoofwatch.cows.corrections import merge_cows, reassign_pass
 from hoofwatch.cows.undoing import undo
-from hoofwatch.health.answers import record_treatment
 from hoofwatch.health.course import Course
 from hoofwatch.health.queries import cases, episodes_of, scores_between
 from hoofwatch.health.refresh import refresh_cow
+from hoofwatch.health.trims import Visit, record_visit
 from hoofwatch.health.updates import catch_up, lapse_alerts
+from hoofwatch.herd.treatments import FootFinding
 from hoofwatch.jobs.running import running_jobs
 from hoofwatch.pipeline.finished import Viewpoint
 from hoofwatch.settings import Role
@@ -258,7 +259,9 @@ def test_any_order_of_arrival_stores_the_same_and_leaves_receivers_right(
             if score == "T":
                 with service.database.write() as session:
                     at = lane.now - timedelta(days=days_ago)
-                    record_treatment(service, session, cow_id, at, None, "other", None, "test")
+                    record_visit(
+                        service, session, cow_id, Visit(at, [FootFinding("other")]), "test"
+                    )
             else:
                 lane.walk(number, BY_SCORE[int(score)], days_ago)
 

@@ -6,10 +6,12 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from hoofwatch.health.prevalence import prevalence
-from hoofwatch.health.queries import cases, cow_state
+from hoofwatch.health.queries import cases, cow_state, scores_between
 from hoofwatch.health.refresh import refresh_cow, refresh_nameless
-from hoofwatch.health.reports import draw_up_report, trim_list
 from hoofwatch.health.sort_list import cases_to_sort
+from hoofwatch.programme.reports import draw_up_report
+from hoofwatch.programme.trim_list import trim_list
+from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.cows import Cow
 from hoofwatch.store.tables.events import Event
 from hoofwatch.store.tables.health import (
@@ -18,6 +20,7 @@ from hoofwatch.store.tables.health import (
     CowHealth,
     CowWeek,
     Episode,
+    Flag,
     PendingUpdate,
     Treatment,
 )
@@ -74,19 +77,21 @@ def assert_agreement(service, receiver, *, nothing_held_back=False):
                 health[id].mobility_score,
             )
 
-        days = (now - timedelta(days=6)).date(), now.date()
-        report = draw_up_report(session, service.settings, *days, "test", now)
         counted = {
             id
             for id, state in states.items()
             if cows[id].status == "milking" and state not in ("unknown", "stale")
         }
-        reported = Counter((cow["number"], cow["mobility_score"]) for cow in report.cows)
-        assert Counter((cows[id].number, health[id].mobility_score) for id in counted) <= reported
-        herd = prevalence(session, now)
+        herd, days = prevalence(session, now), ((now - timedelta(days=6)).date(), now.date())
         assert herd.scored == len(counted)
-        if report.summary["scored"] == herd.scored:
-            assert (report.summary["lame"], report.summary["prevalence"]) == (herd.lame, herd.share)
+        if counted or scores_between(session, *days):  # an empty period has no report
+            report = draw_up_report(session, service.settings, *days, "test", now)
+            reported = Counter((cow["number"], cow["mobility_score"]) for cow in report.cows)
+            scores = Counter((cows[id].number, health[id].mobility_score) for id in counted)
+            assert scores <= reported
+            if report.summary["scored"] == herd.scored:
+                figures = report.summary["lame"], report.summary["prevalence"]
+                assert figures == (herd.lame, herd.share)
 
         receiver.listen(session)
         held_back = set(session.scalars(select(PendingUpdate.cow_id)))
@@ -159,6 +164,8 @@ def snapshot(service):
             "cows": _rows(session, Cow, Cow.merged_into.is_(None), without=kept),
             "passes": {id: rest for id, *rest in whose},
             "trims": _rows(session, Treatment),
+            "flags": _rows(session, Flag),
+            "scores": _rows(session, VetScore),
             "answers": _rows(session, Answer),
             "today": {case.episode.id: case.state for case in cases(session, service.clock())},
         }

@@ -14,22 +14,26 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from sqlalchemy import select
 
-from hoofwatch.calibration import calibrating, holds
+from hoofwatch.calibration import calibrating, holds, vet_scores
 from hoofwatch.calibration.queries import add_calibration, open_holds
 from hoofwatch.cows import corrections, herd
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.cows.undoing import undo
 from hoofwatch.errors import InputError
 from hoofwatch.gait.calibration import Calibration
-from hoofwatch.health import answers, updates
+from hoofwatch.health import answers, trims, updates
+from hoofwatch.health.edits import RowEdit
+from hoofwatch.herd.treatments import FootFinding
+from hoofwatch.programme.trim_import import import_trims
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
 from hoofwatch.store.cows import new_cow
 from hoofwatch.store.schema import migrate
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.base import Base
+from hoofwatch.store.tables.calibrations import VetScore
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import Episode, Treatment
+from hoofwatch.store.tables.health import Episode, Flag, Treatment
 from hoofwatch.store.tables.passes import Pass
 from tests.record.agreement import Receiver, assert_agreement, assert_derived, assert_same, snapshot
 from tests.support.passes import BY_SCORE, Lane
@@ -37,6 +41,9 @@ from tests.support.passes import BY_SCORE, Lane
 STEPS_A_RUN = 50
 ANY = st.integers(0, 59)  # which of whatever there is at the time
 SCORES = st.sampled_from([0, 0, 1, 2, 2, 3])
+FEET = st.sampled_from(
+    [FootFinding("sole_ulcer", "LH"), FootFinding("foot_rot", "RH"), FootFinding("nothing_found")]
+)
 AND_UNDO = st.booleans()
 
 
@@ -161,6 +168,7 @@ class Record(RuleBasedStateMachine):
     def name(self, which, number, and_undo):
         def action(session):
             changes = {"number": number, "name": None, "group": f"Pen {which % 2}"}
+            changes["calved_on"] = self.clock().date() - timedelta(days=10 * which)
             herd.update_cow(self.service, session, pick(session, COWS, which), changes, "test")
 
         self.act("name", action, and_undo)
@@ -212,19 +220,69 @@ class Record(RuleBasedStateMachine):
         answered = (Episode.state == "dismissed") | Episode.acknowledged_at.is_not(None)
         self.answer(answers.reopen, EPISODES.where(answered), which, and_undo)
 
-    @rule(which=ANY, days_ago=st.sampled_from([0, 0, 1, 3, 20]), and_undo=AND_UNDO)
-    def trim(self, which, days_ago, and_undo):
+    @rule(
+        which=ANY,
+        days_ago=st.sampled_from([0, 0, 1, 3, 20]),
+        feet=st.lists(FEET, min_size=1, max_size=2),
+        purpose=st.sampled_from([None, None, "recheck"]),
+        and_undo=AND_UNDO,
+    )
+    def trim(self, which, days_ago, feet, purpose, and_undo):
         def action(session):
-            cow, at = pick(session, COWS, which), self.clock() - timedelta(days=days_ago)
-            answers.record_treatment(self.service, session, cow.id, at, None, "other", None, "test")
+            visit = trims.Visit(self.clock() - timedelta(days=days_ago), feet, purpose)
+            trims.record_visit(self.service, session, pick(session, COWS, which).id, visit, "test")
 
-        self.act("trim", action, and_undo)
+        self.act(purpose or "trim", action, and_undo)
+
+    @rule(days_ago=st.sampled_from([0, 2, 30]), and_undo=AND_UNDO)
+    def import_trims(self, days_ago, and_undo):
+        day = self.clock().date() - timedelta(days=days_ago)
+        sheet = f"Cow,Date,Foot,Lesion\n1,{day},LH,SU\n2,{day},,\n".encode()
+        before = snapshot(self.service)
+        made = import_trims(self.service, sheet, "trims.csv", None, "test").correction_id
+        self.check("import trims")
+        if made and and_undo:
+            with self.service.database.write() as session:
+                undo(self.service, session, session.get(Correction, made), "test")
+            self.check("undo at once")
+            assert_same(snapshot(self.service), before)
+
+    @rule(which=ANY, score=st.sampled_from([2, 3]), and_undo=AND_UNDO)
+    def flag(self, which, score, and_undo):
+        def action(session):
+            answers.flag_cow(self.service, session, pick(session, COWS, which), score, None, "test")
+
+        self.act("flag", action, and_undo)
+
+    @rule(which=ANY, score=SCORES, days_ago=st.sampled_from([None, 0, 2, 20]), and_undo=AND_UNDO)
+    def vet_score(self, which, score, days_ago, and_undo):
+        def action(session):
+            edit = RowEdit(self.service, session, "test")
+            if days_ago is None:
+                vet_scores.score_pass(edit, pick(session, PASSES, which % 6), score, None)
+            else:
+                day = self.clock().date() - timedelta(days=days_ago)
+                vet_scores.score_cow(edit, pick(session, COWS, which), day, score, None)
+
+        self.act("vet's score", action, and_undo)
+
+    @rule(which=ANY, and_undo=AND_UNDO)
+    def remove_opinion(self, which, and_undo):
+        def action(session):
+            if which % 2:
+                flag = pick(session, select(Flag).order_by(Flag.flagged_at), which)
+                answers.remove_flag(self.service, session, flag, "test")
+            else:
+                score = pick(session, select(VetScore).order_by(VetScore.counts_at), which)
+                vet_scores.remove_score(RowEdit(self.service, session, "test"), score)
+
+        self.act("remove score or flag", action, and_undo)
 
     @rule(which=ANY, and_undo=AND_UNDO)
     def remove_trim(self, which, and_undo):
         def action(session):
             trim = pick(session, select(Treatment).order_by(Treatment.treated_at), which)
-            answers.remove_treatment(self.service, session, trim, "test")
+            trims.remove_treatment(self.service, session, trim, "test")
 
         self.act("remove trim", action, and_undo)
 

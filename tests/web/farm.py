@@ -74,10 +74,17 @@ class Farm(Lane):
         lame = self.cow(text, TURNS_LAME, name=text, group=text, tag="999000000000001")
         self.cow("2", "0000", group="Heifers")
         self.cow("3", "00", ending_days_ago=8)
-        self.cow("4")
+        self.post(f"/v1/cows/{self.cow('4')}/flag", note=text)
+        self.cow("5", "0", calved_on=f"{self.now - timedelta(days=70):%F}", group=text)
+        self.post("/v1/vet-scores", number=text, mobility_score=0, scorer=text)
         trimmed = self.now - timedelta(days=30)
         self.post(
-            f"/v1/cows/{lame}/treatments", finding="other", note=text, treated_at=f"{trimmed}"
+            f"/v1/cows/{lame}/treatments",
+            finding="other",
+            note=text,
+            trimmer=text,
+            block=True,
+            treated_at=f"{trimmed}",
         )
         self.client.patch(f"/v1/cameras/{self.camera_id}", json={"name": text}).raise_for_status()
         self.post("/v1/keys", name=text)
@@ -90,6 +97,8 @@ class Farm(Lane):
         return [
             *("/", "/herd", "/herd/trend", "/herd/import", "/reports", "/reports/trim-list"),
             *("/review", "/review/unsure", "/review/changes", "/review/scoring"),
+            *("/review/agreement", "/review/agreement/identity"),
+            *("/herd/hoof-health", "/reports/routine-checks"),
             *("/set-up", "/set-up/farm", "/set-up/upload", "/set-up/alerts", "/set-up/keys"),
             f"/set-up/alerts/{webhook}",
             f"/set-up/cameras/{self.camera_id}",

@@ -36,7 +36,8 @@ def test_an_issued_report_never_changes(farm, client):
     path = f"/reports/{farm.post('/v1/reports')['id']}"
 
     def copies():
-        return [client.get(each).text for each in (path, f"/v1{path}", f"/v1{path}.csv")]
+        paths = path, f"/v1{path}", f"/v1{path}.csv"
+        return [client.get(each).text.split("<main")[-1] for each in paths]
 
     before = copies()
     client.patch(f"/v1/cows/{sound}", json={"number": "22"}).raise_for_status()

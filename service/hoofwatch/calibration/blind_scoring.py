@@ -7,9 +7,9 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from hoofwatch.calibration.pairs import comparable, pairs_of
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.passes import IS_SCORED
-from hoofwatch.store.tables.calibrations import VetScore
+from hoofwatch.store.tables.calibrations import CameraView
 from hoofwatch.store.tables.passes import Pass
 
 RECENT = timedelta(days=7)
@@ -21,20 +21,19 @@ def next_to_score(
 ) -> tuple[Pass | None, int]:
     """A pass of a cow that has not been scored this week, and how many cows have.
 
-    Each mobility score comes up equally often, so the vet sees the lame cows of a sound herd too.
-    The order is shuffled, so the vet cannot guess a score from it.
+    It offers only passes that a calibration can use. Each mobility score comes up equally
+    often, so the vet sees the lame cows of a sound herd too. The order is shuffled, so the vet
+    cannot guess a score from it.
     """
-    since = service.clock() - RECENT
-    judged = session.execute(
-        select(Pass.cow_id, Pass.id, Pass.camera_id)
-        .join_from(VetScore, Pass)
-        .where(VetScore.scored_at >= since)
-    )
-    done = {cow_id or pass_id for cow_id, pass_id, seen_by in judged if seen_by == camera_id}
+    view = session.get(CameraView, camera_id)
+    if view is None:
+        return None, 0
+    since, pairs = service.clock() - RECENT, pairs_of(session, view)
+    done = {pair.cow for pair in pairs if pair.scored_at >= since}
     recent = session.execute(
         select(Pass.cow_id, Pass.id, Pass.mobility_score, Pass.clip)
         .where(Pass.camera_id == camera_id, Pass.observed_at >= since)
-        .where(IS_SCORED, Pass.clip.is_not(None))
+        .where(comparable(session, view), Pass.clip.is_not(None))
         .order_by(Pass.observed_at.desc(), Pass.id.desc())
         .limit(POOL)
     )

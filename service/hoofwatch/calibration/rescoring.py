@@ -38,8 +38,8 @@ def score_columns(
 
 
 def standing_columns(model_version: str, calibration: CameraCalibration | None) -> dict[str, Any]:
-    """A pass is provisional unless the calibration was fitted to the model that scored it."""
-    checked = calibration and calibration.parameters and calibration.model_version == model_version
+    """A pass is provisional unless a vet has verified the camera with the model that scored it."""
+    checked = calibration and calibration.verified and calibration.model_version == model_version
     return {"calibration_version": calibration and calibration.version, "provisional": not checked}
 
 

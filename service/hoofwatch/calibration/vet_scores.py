@@ -1,7 +1,7 @@
 """Stores a person's scores. A scorer's second score of the same walk replaces the first."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.calibration.score_sheet import SheetScore, refuse
 from hoofwatch.errors import InputError
+from hoofwatch.health.answers import fact_changed
+from hoofwatch.health.edits import RowEdit
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import carrier_on, cows_with_numbers
@@ -28,44 +30,61 @@ class SheetResult:
     unchanged: int
 
 
-def score_pass(session: Session, pass_: Pass, mobility: int, scorer: str | None = None) -> VetScore:
-    return _keep(session, mobility, pass_id=pass_.id, scored_at=pass_.observed_at, scorer=scorer)
+def score_pass(edit: RowEdit, pass_: Pass, mobility: int, scorer: str | None) -> VetScore:
+    walk = {"pass_id": pass_.id, "scored_at": pass_.observed_at, "scorer": scorer}
+    return _keep(edit, pass_.cow_id, mobility, pass_.observed_at, walk)
 
 
-def score_cow(
-    service: Service, session: Session, cow: Cow, day: date, mobility: int, scorer: str | None
-) -> VetScore:
+def score_cow(edit: RowEdit, cow: Cow, day: date, mobility: int, scorer: str | None) -> VetScore:
+    service, now = edit.service, edit.service.clock()
     if fault := _fault_in(service, day):
         raise InputError(f"scored_on: {fault}")
-    return _keep(session, mobility, cow_id=cow.id, scored_at=_noon(service, day), scorer=scorer)
+    noon, is_today = _noon(service, day), day == farm_day(now, service.settings.timezone)
+    walk = {"cow_id": cow.id, "scored_at": noon, "scorer": scorer}
+    return _keep(edit, cow.id, mobility, now if is_today else noon, walk)
 
 
-def _keep(session: Session, mobility: int, **walk: object) -> VetScore:
-    score = session.scalar(select(VetScore).filter_by(**walk)) or VetScore(**walk)
-    score.mobility_score = mobility
-    session.add(score)
-    session.flush()
+def _keep(
+    edit: RowEdit,
+    cow_id: str | None,
+    mobility: int,
+    counts_at: datetime,
+    walk: Mapping[str, object],
+) -> VetScore:
+    score = edit.session.scalar(select(VetScore).filter_by(**walk))
+    if score is None:
+        edit.add(score := VetScore(mobility_score=mobility, counts_at=counts_at, **walk))
+    elif score.mobility_score != mobility or not score.counts_at:
+        edit.change(score, mobility_score=mobility, counts_at=score.counts_at or counts_at)
+    else:
+        return score
+    edit.record("score", cow_id, cow_id, f"mobility {mobility}")
+    fact_changed(edit.service, edit.session, score)
     return score
 
 
-def store_sheet(
-    service: Service, session: Session, name: str, sheet: Sequence[SheetScore]
-) -> SheetResult:
+def store_sheet(edit: RowEdit, name: str, sheet: Sequence[SheetScore]) -> SheetResult:
     """All of it or, if any row is at fault, none."""
+    service, session = edit.service, edit.session
     wanted = _by_walk(service, session, name, sheet)
     times = [at for _, at, _ in wanted]
     known = select(VetScore).where(VetScore.scored_at.between(min(times), max(times)))
     stored = {(old.cow_id, old.scored_at, old.scorer): old for old in session.scalars(known)}
-    added = changed = 0
+    added, changed = [], []
     for (cow_id, at, scorer), row in wanted.items():
+        said = {"mobility_score": row.mobility_score, "counts_at": min(at, service.clock())}
         score = stored.get((cow_id, at, scorer))
         if score is None:
-            session.add(score := VetScore(cow_id=cow_id, scored_at=at, scorer=scorer))
-            added += 1
+            added.append(VetScore(cow_id=cow_id, scored_at=at, scorer=scorer, **said))
         elif score.mobility_score != row.mobility_score:
-            changed += 1
-        score.mobility_score = row.mobility_score
-    return SheetResult(added, changed, len(wanted) - added - changed)
+            edit.change(score, **said)
+            changed.append(score)
+    edit.add(*added)
+    if touched := [*added, *changed]:
+        edit.record("score", None, None, f"{len(touched)} from {name}")
+    for score in sorted(touched, key=lambda score: -score.mobility_score):  # the lame ones first
+        fact_changed(service, session, score)
+    return SheetResult(len(added), len(changed), len(wanted) - len(touched))
 
 
 def _by_walk(
@@ -100,8 +119,21 @@ def _noon(service: Service, day: date) -> datetime:
     return datetime.combine(day, time(12), service.settings.timezone)
 
 
-def remove_score(session: Session, score: VetScore) -> None:
-    session.delete(score)
+def correct_score(edit: RowEdit, score: VetScore, mobility: int) -> VetScore:
+    cow_id = _cow_of(edit.session, score)
+    walk = {"id": score.id}
+    return _keep(edit, cow_id, mobility, min(score.scored_at, edit.service.clock()), walk)
+
+
+def _cow_of(session: Session, score: VetScore) -> str | None:
+    return score.cow_id or session.get_one(Pass, score.pass_id).cow_id
+
+
+def remove_score(edit: RowEdit, score: VetScore) -> None:
+    cow_id = _cow_of(edit.session, score)
+    edit.remove(score)
+    edit.record("remove_score", cow_id, cow_id, f"mobility {score.mobility_score}")
+    fact_changed(edit.service, edit.session, score)
 
 
 def page_of_scores(

@@ -46,7 +46,7 @@ def move_passes(
                 was["method"], sighting.method = sighting.method, method
         if edit:
             edit.before["passes"][pass_.id] = was | edit.before["passes"].get(pass_.id, {})
-        if pass_.moves_state and pass_.mobility_score is not None:
+        if pass_.moves_state:  # even unscored, as a vet may have scored it
             if pass_.rise is None and now - pass_.observed_at < NAMED_WITHIN:
                 pass_.rise = rise_of(session, pass_, service.settings.timezone)
             changed = [(pass_.id, each, pass_.observed_at) for each in (former, cow_id)]

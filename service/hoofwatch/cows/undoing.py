@@ -12,6 +12,7 @@ from hoofwatch.cows.flanks import gallery_of, move_flank
 from hoofwatch.cows.moving import move_passes
 from hoofwatch.health.cases import overlap
 from hoofwatch.health.refresh import refresh_cow
+from hoofwatch.health.trims import forget_import
 from hoofwatch.health.updates import cow_changed
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import HerdConflictError, label, refuse_clash
@@ -42,6 +43,8 @@ def undo(
     was, became = _cows_of(session, correction)
     for cow in edits.restore(service, session, correction.before):
         refuse_clash(session, cow)
+    if correction.kind == "import_trims":
+        forget_import(service, session, correction)
     if was and became and was is not became:
         if correction.kind == "merge":
             _return_later_passes(service, session, correction, was, became)

@@ -20,8 +20,9 @@ from hoofwatch.intake.ingest import Origin, ingest
 from hoofwatch.pipeline.finished import FinishedPass, Viewpoint
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import load_settings
-from hoofwatch.simulation.history import MODEL_VERSION, SimulatedCow, fill_history
+from hoofwatch.simulation.history import MODEL_VERSION, SimulatedCow, fill_history, vet_visits
 from hoofwatch.store.tables.base import new_id
+from hoofwatch.store.tables.calibrations import CameraView
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera, Recording
 from hoofwatch.upkeep.startup import opened, prepare
@@ -42,7 +43,10 @@ PATHS = (
     *("/v1/alerts?number={number}", "/v1/cows?state=new_case", "/v1/prevalence?weeks=110"),
     *("/v1/cows/{cow_id}/health?days=750", "/v1/locations/a/b/animals"),
     "/v1/locations/a/b/attention-events",
+    *("/herd/hoof-health", "/herd/hoof-health?days=730", "/reports/routine-checks"),
+    *("/review/agreement", "/review/agreement/identity"),
 )
+VET_SCORED = 300
 EXPORTS = "/v1/exports/"
 
 
@@ -81,6 +85,9 @@ def _fill(service: Service, cows: int, days: int) -> tuple[str, list[SimulatedCo
     with service.database.write() as session:
         session.add(camera := Camera(name="Exit lane", source="rtsp://127.0.0.1/none"))
     herd = fill_history(service, camera.id, cows, days, missing=0, unsure=0.01)
+    with service.database.write() as session:
+        session.add(CameraView(camera_id=camera.id, usual={}, model_version=MODEL_VERSION))
+    vet_visits(service, herd[:VET_SCORED], days_ago=min(20, days - 1))
     if service.database.url.get_backend_name() == "postgresql":
         with service.database.write() as session:
             session.execute(text("ANALYZE"))  # as autovacuum would long since have done

@@ -14,9 +14,11 @@ from hoofwatch.store.tables.passes import Pass
 
 
 def with_evidence(session: Session, ids: Sequence[str]) -> Sequence[Row[Episode, Pass, Cow]]:
-    """These episodes, each with the pass that shows it and its cow, if it has one."""
+    """These episodes, each with its cow and the pass that shows it, if it has them."""
     shows = Pass.id == func.coalesce(Episode.latest_pass_id, Episode.pass_id)
-    episodes = select(Episode, Pass, Cow).join_from(Episode, Pass, shows).where(Episode.id.in_(ids))
+    episodes = (
+        select(Episode, Pass, Cow).outerjoin_from(Episode, Pass, shows).where(Episode.id.in_(ids))
+    )
     return session.execute(episodes.outerjoin(Cow, Cow.id == Episode.cow_id)).all()
 
 

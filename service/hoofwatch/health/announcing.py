@@ -81,6 +81,7 @@ def _label(session: Session, cow_id: str | None) -> dict[str, Any] | None:
 
 def describe_episode(service: Service, session: Session, episode: Episode) -> LamenessData:
     cow = session.get(Cow, episode.cow_id) if episode.cow_id else None
+    page = f"/passes/{episode.shown_by}" if episode.shown_by else f"/cows/{episode.cow_id}"
     return LamenessData(
         episode_id=episode.id,
         revision=episode.revision,
@@ -91,6 +92,6 @@ def describe_episode(service: Service, session: Session, episode: Episode) -> La
         onset_at=episode.onset_at,
         reasons=episode.reasons,
         pass_id=episode.shown_by,
-        evidence_url=service.settings.link(f"/passes/{episode.shown_by}"),
+        evidence_url=service.settings.link(page),
         replaced_by=episode.replaced_by,
     )

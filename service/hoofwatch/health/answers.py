@@ -5,20 +5,17 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from hoofwatch.errors import InputError
 from hoofwatch.health.cases import answers_to, episodes_found_on
 from hoofwatch.health.edits import RowEdit
-from hoofwatch.health.queries import episodes_of, is_listed
+from hoofwatch.health.queries import is_listed
 from hoofwatch.health.updates import cow_changed, passes_changed, settle
-from hoofwatch.herd.treatments import Finding, Foot
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import OUTDATED, HerdConflictError, ids_of, present_id
+from hoofwatch.store.cows import OUTDATED, HerdConflictError, ids_of, label, present_id
 from hoofwatch.store.tables.base import Base
-from hoofwatch.store.tables.health import Answer, CowHealth, Episode, Treatment
+from hoofwatch.store.tables.calibrations import VetScore
+from hoofwatch.store.tables.cows import Cow
+from hoofwatch.store.tables.health import Answer, CowHealth, Episode, Flag, Treatment
 from hoofwatch.store.tables.passes import Pass
-
-CLOCK_SLACK = timedelta(minutes=10)
-DATED_WITHIN = timedelta(days=1)  # a trim that is written down later has a day, but no true time
 
 ENDINGS = {
     "recovered": "she has recovered",
@@ -93,47 +90,47 @@ def reopen(service: Service, session: Session, episode: Episode, by: str) -> Non
     settle(service, session)
 
 
-def record_treatment(
-    service: Service,
-    session: Session,
-    cow_id: str,
-    treated_at: datetime,
-    foot: Foot | None,
-    finding: Finding,
-    note: str | None,
-    by: str,
-) -> Treatment:
-    now = service.clock()
-    if treated_at > now + CLOCK_SLACK:
-        raise InputError("treated_at: that time is in the future")
-    trim = Treatment(
-        cow_id=cow_id, treated_at=treated_at, foot=foot, finding=finding, note=note, recorded_at=now
+def flag_cow(
+    service: Service, session: Session, cow: Cow, mobility_score: int, note: str | None, by: str
+) -> Flag:
+    """A person saw her lame."""
+    if not cow.present:
+        raise HerdConflictError(f"{label(cow)} has left the herd")
+    flag = Flag(
+        cow_id=cow.id,
+        flagged_at=service.clock(),
+        mobility_score=mobility_score,
+        note=note,
+        made_by=by,
     )
-    for episode in episodes_of(session, cow_id):
-        if episode.onset_at - DATED_WITHIN <= treated_at <= (episode.ended_at or treated_at):
-            trim.episode_id, trim.case_proven_at = episode.id, episode.detected_at
     edit = RowEdit(service, session, by)
-    edit.add(trim)
-    edit.record("trim", cow_id, cow_id, _finding(trim))
-    fact_changed(service, session, trim)
-    return trim
+    edit.add(flag)
+    edit.record("flag", cow.id, cow.id)
+    fact_changed(service, session, flag)
+    return flag
 
 
-def remove_treatment(service: Service, session: Session, trim: Treatment, by: str) -> None:
+def remove_flag(service: Service, session: Session, flag: Flag, by: str) -> None:
     edit = RowEdit(service, session, by)
-    edit.remove(trim)
-    edit.record("remove_trim", trim.cow_id, trim.cow_id, _finding(trim))
-    fact_changed(service, session, trim)
-
-
-def _finding(trim: Treatment) -> str:
-    return f"{trim.finding.replace('_', ' ')} {trim.foot or ''}".strip()
+    edit.remove(flag)
+    edit.record("remove_flag", flag.cow_id, flag.cow_id)
+    fact_changed(service, session, flag)
 
 
 def fact_changed(service: Service, session: Session, row: Base) -> None:
     """Note the cow whose health depends on a row that was added, removed or put back."""
     if isinstance(row, Treatment):
         cow_changed(service, session, present_id(session, row.cow_id), row.treated_at)
+    elif isinstance(row, Flag):
+        cow_changed(service, session, present_id(session, row.cow_id), row.flagged_at)
+    elif isinstance(row, VetScore) and row.cow_id:  # at any time on that day
+        since = row.scored_at - timedelta(days=1)
+        cow_changed(service, session, present_id(session, row.cow_id), since)
+    elif isinstance(row, VetScore):
+        with session.no_autoflush:
+            if not (clip := session.get(Pass, row.pass_id)):
+                raise HerdConflictError("The walk that was scored has been removed since.")
+        passes_changed(service, session, [(clip.id, clip.cow_id, clip.observed_at)])
     elif isinstance(row, Answer) and (episode := session.get(Episode, row.episode_id)):
         nameless = session.get(Pass, episode.nameless_pass_id) if episode.nameless_pass_id else None
         cow_id = nameless.cow_id if nameless else episode.found_on

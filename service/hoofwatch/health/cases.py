@@ -115,7 +115,8 @@ def write_episode(
     score, probability = verdict(probabilities_of(log_odds))
     latest = case.shown_by[1] if present and case.shown_by else None
     with session.no_autoflush:
-        drivers = session.get_one(Pass, latest or case.pass_id).drivers
+        shown = latest or case.pass_id
+        drivers = session.get_one(Pass, shown).drivers if shown else []
     reason = present_reason(case, score, scored_at) if scored_at else CAUSES[case.cause]
     seen = (
         answer.made_at

@@ -10,7 +10,7 @@ be resumed, and a late entry needs only the entries since the last stored one be
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -21,19 +21,23 @@ from hoofwatch.health.trend import Trend
 from hoofwatch.herd.rules import (
     CHRONIC_AFTER,
     LONGEST_ONSET,
+    PERSON_STANDS_FOR,
     QUIET_AFTER_TRIM,
     RECHECK_AFTER_TRIM,
     RECOVERED_AFTER,
+    SAME_VISIT,
+    SEVERE,
     SHOWN_FOR,
     STALE_AFTER,
     Rules,
     State,
 )
-from hoofwatch.herd.timeline import Dismissal, Entry, Fact, Reading, Trim, in_order
+from hoofwatch.herd.timeline import Dismissal, Entry, Fact, Opinion, Reading, Trim, in_order
 
 FEWEST_PASSES = 2  # that say anything of how she usually walks
 
-Cause = Literal["lame", "rise", "severe", "worse_after_trim"]
+Cause = Literal["lame", "rise", "severe", "worse_after_trim", "vet", "flag"]
+Progress = Literal["better", "same", "worse"]
 Outcome = Literal["open", "recovered", "dismissed", "retracted"]
 
 
@@ -43,7 +47,7 @@ class Case:
     detected_at: datetime
     # These date from her detection or her latest worsening; `log_odds` also from her recovery.
     cause: Cause
-    pass_id: str
+    pass_id: str | None  # None if a person saw her lame and no camera has seen her lately
     provisional: bool
     log_odds: list[float]
     severe: bool = False
@@ -53,6 +57,8 @@ class Case:
     ended_at: datetime | None = None
     outcome: Outcome = "open"
     shown_by: tuple[datetime, str] | None = None  # a recent pass that shows how she is now
+    witness: Opinion | None = None  # while it stands, the camera alone cannot take her off the list
+    unexplained: bool = False  # she is very lame, and a trim found nothing
 
 
 @dataclass(slots=True)
@@ -73,6 +79,11 @@ class Course:
     trimmed_at: datetime | None = None
     level_at_trim: float | None = None
     excused: bool = False  # after a dismissal, until she reads sound: only a rise counts
+    last_pass_id: str | None = None
+    opinion: Opinion | None = None  # the latest
+    wait: timedelta = RECHECK_AFTER_TRIM  # from `trimmed_at` until a case returns to the list
+    lesion_at: datetime | None = None  # the latest trim that found one
+    before_trim: tuple[datetime, float] | None = None  # her level then; a recheck leaves it be
 
     def follow(self, entry: Entry, rules: Rules) -> Case | None:
         """Take in the next entry. Returns the case that it starts, which later ones update."""
@@ -80,9 +91,10 @@ class Course:
         match entry:
             case Reading():
                 self._see(entry, rules)
+            case Opinion():
+                self._hear(entry, rules)
             case Trim():
-                self.trimmed_at = max(entry.treated_at, self.trimmed_at or entry.treated_at)
-                self.level_at_trim = self.trend.level if self.trend.last_at else None
+                self._treat(entry, rules)
             case Dismissal() if self.case:
                 self._end(self.case, "dismissed", entry.at)
                 self.trend.accept_as_usual()
@@ -93,23 +105,56 @@ class Course:
 
     def log_odds(self, rules: Rules) -> list[float]:
         """Her scores as they are reported. In a case, `lame_level` stands for an even chance."""
+        if self.opinion and not self._was_filmed_lately(self.opinion.at):
+            return self.opinion.log_odds
         some, lame, severe = self.trend.log_odds
         if self.case:
-            return [some - rules.lame_level, lame - rules.lame_level, severe]
+            filmed = [some - rules.lame_level, lame - rules.lame_level, severe]
+            witness = self.case.witness
+            return list(map(max, filmed, witness.log_odds)) if witness else filmed
         return [some, min(lame, rules.lame_level) if self.excused else lame, severe]
 
     @property
     def evidence(self) -> int:
         """What she adds to the estimate of how much of the herd is lame."""
+        if self.opinion and not self._was_filmed_lately(self.opinion.at):
+            return STRONGEST if self.opinion.lame else -STRONGEST
+        if self.case and self.case.witness:
+            return STRONGEST
         if self.excused and not self.case:
             return -STRONGEST
         return evidence_of(self.trend.level, self.trend.weight)
 
     @property
+    def scored_at(self) -> datetime | None:
+        """When a camera or a person last scored her."""
+        times = self.last_pass_at, self.trend.last_at, self.opinion.at if self.opinion else None
+        return max(filter(None, times), default=None)
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether her score rests on an uncalibrated camera alone."""
+        return (
+            self.provisional
+            and self.trend.last_at is not None
+            and not (self.case and self.case.witness)
+        )
+
+    def progress(self, rules: Rules) -> Progress | None:
+        """Against how she walked before her last trim, once the trim itself no longer shows."""
+        if not (self.before_trim and self.trend.last_at):
+            return None
+        treated_at, before = self.before_trim
+        if self.trend.last_at - treated_at < QUIET_AFTER_TRIM:
+            return None
+        rise = self.trend.level - before
+        return "same" if abs(rise) < rules.progress else "worse" if rise > 0 else "better"
+
+    @property
     def recheck_at(self) -> datetime | None:
         """When a trimmed case returns to the list, unless she is seen to mend first."""
         if self.state == "recovering" and self.case and not self.case.mending_since:
-            return self.trimmed_at and self.trimmed_at + RECHECK_AFTER_TRIM
+            return self.trimmed_at and self.trimmed_at + self.wait
         return None
 
     def _limit(self, rules: Rules) -> float:
@@ -134,12 +179,16 @@ class Course:
         self._forget_the_incomparable(reading)
         self.trend.add(reading)
         self.provisional = any(each.provisional for each in reading.passes)
-        self.last_pass_at = reading.passes[-1].at
+        self.last_pass_at, self.last_pass_id = reading.passes[-1].at, reading.pass_id
+        witness = self.case.witness if self.case else None
+        if self.case and witness and reading.at - witness.at >= PERSON_STANDS_FOR:
+            self.case.witness = witness = None
         if self.trend.usual < rules.lame_level - rules.clearance:
             self.excused = False
 
-        if self.case and unseen_for >= CHRONIC_AFTER and reading.above(rules.lame_level) < 0:
-            self._recover(self.case, reading.at, rules)  # she mended while nobody saw her
+        mended_unseen = unseen_for >= CHRONIC_AFTER and reading.above(rules.lame_level) < 0
+        if self.case and mended_unseen and not witness:
+            self._recover(self.case, reading.at, rules)
         elif self.case:
             self._review(self.case, reading, rules)
         elif self._trimmed_within(QUIET_AFTER_TRIM, reading.at):
@@ -150,12 +199,76 @@ class Course:
             self._weigh(reading, rules)
         self.last_level, self.last_severe = reading.level, reading.severe
 
+    def _hear(self, opinion: Opinion, rules: Rules) -> None:
+        case, at = self.case, opinion.at
+        if not opinion.lame:
+            if case and at - (case.witness.at if case.witness else case.detected_at) < SAME_VISIT:
+                return  # two views of one walk, and the lame one counts
+            self.opinion = opinion
+            self._clear_unless_filmed_lame(at, rules)
+            return
+        self.opinion = opinion
+        severe = opinion.mobility_score == SEVERE
+        if case is None:
+            case = self.case = Case(at, at, opinion.source, None, False, [])
+            stays_treated = opinion.source == "vet" and self._trimmed_within(SAME_VISIT, at)
+        elif (severe and not case.severe) or (opinion.source, self.state) == ("flag", "recovering"):
+            case.worsened_at, stays_treated = at, False
+        else:
+            case.witness, case.confirmed, case.mending_since = opinion, True, None
+            return
+        case.witness, case.confirmed, case.mending_since = opinion, True, None
+        case.cause, case.provisional, case.severe = opinion.source, False, case.severe or severe
+        case.log_odds = self.log_odds(rules)
+        if shown := opinion.pass_id or (self._was_filmed_lately(at) and self.last_pass_id):
+            case.pass_id, case.shown_by = shown, (at, shown)
+        if not stays_treated:
+            self.trimmed_at = None
+
+    def _treat(self, trim: Trim, rules: Rules) -> None:
+        case, at = self.case, trim.treated_at
+        since_lesion = abs(at - self.lesion_at) if self.lesion_at else timedelta.max
+        if not trim.found and since_lesion <= (timedelta() if trim.is_recheck else SAME_VISIT):
+            return  # another foot explains her lameness
+        if self.trimmed_at and at < self.trimmed_at:
+            return
+        filmed = self._was_filmed_lately(trim.at)
+        if trim.found:
+            self.lesion_at = at
+        if not trim.is_recheck:
+            self.before_trim = (at, self.trend.level) if filmed else None
+        elif not trim.found:
+            self._clear_unless_filmed_lame(trim.at, rules)
+        if case and self.case:
+            case.unexplained = not trim.found and self.log_odds(rules)[-1] > 0
+            if case.unexplained:
+                self.trimmed_at = None
+                return
+            if self._is_filmed_lame(trim.at, rules):
+                case.witness = None  # the camera sees it too, so it can tell when she mends
+        self.trimmed_at, self.wait = at, min(trim.wait, RECHECK_AFTER_TRIM)
+        self.level_at_trim = self.trend.level if self.trend.last_at else None
+
+    def _clear_unless_filmed_lame(self, at: datetime, rules: Rules) -> None:
+        """A person has found her sound."""
+        if self.case:
+            self.case.witness = None
+            if not self._is_filmed_lame(at, rules):
+                self._recover(self.case, at, rules)
+
+    def _was_filmed_lately(self, at: datetime) -> bool:
+        return self.trend.last_at is not None and at - self.trend.last_at <= STALE_AFTER
+
+    def _is_filmed_lame(self, at: datetime, rules: Rules) -> bool:
+        return self._was_filmed_lately(at) and self.trend.level >= self._line(rules)
+
     def _forget_the_incomparable(self, reading: Reading) -> None:
         for each in reading.passes:
             version = each.calibration_version
             if self.calibrations.setdefault(each.camera_id, version) != version:
                 self.calibrations[each.camera_id], self.trend = version, Trend()
-        if self.trend.last_at is None or reading.at - self.trend.last_at > STALE_AFTER:
+                self.before_trim = None
+        if not self._was_filmed_lately(reading.at):
             self.cusum, self.rising_since = 0.0, None
             self.last_level, self.last_severe = None, False
 
@@ -201,7 +314,7 @@ class Course:
         if reading.above(line) > 0 or not case.shown_by or at - case.shown_by[0] > SHOWN_FOR:
             case.shown_by = at, reading.pass_id
         clear_by = line - self.trend.level
-        if clear_by >= rules.clearance:
+        if clear_by >= rules.clearance and not case.witness:
             case.mending_since = case.mending_since or at
             if not case.confirmed:
                 self._end(case, "retracted", at)
@@ -219,7 +332,7 @@ class Course:
             self.trend.accept_as_usual()
 
     def _worsening(self, case: Case, reading: Reading, rules: Rules) -> Cause | None:
-        if self._trimmed_within(RECHECK_AFTER_TRIM, reading.at):
+        if self._trimmed_within(self.wait, reading.at):
             return "worse_after_trim" if self._sharply_worse(reading, rules) else None
         return "severe" if reading.severe and self.last_severe and not case.severe else None
 
@@ -232,16 +345,20 @@ class Course:
     def _end(self, case: Case, outcome: Outcome, at: datetime) -> None:
         case.outcome, case.ended_at = outcome, at
         self.case, self.cusum, self.rising_since = None, 0.0, None
+        if self.opinion and self.opinion.lame:
+            self.opinion = replace(self.opinion, mobility_score=1)
 
     def _trimmed_within(self, period: timedelta, at: datetime) -> bool:
         return self.trimmed_at is not None and at - self.trimmed_at < period
 
     def _state(self, at: datetime, rules: Rules) -> State:
-        if self.trend.last_at is None:
+        if self.scored_at is None:
             return "unknown"
         if self.case is None:
-            return "watch" if self.excused or self.trend.level >= self._line(rules) else "sound"
-        if self.case.mending_since or self._trimmed_within(RECHECK_AFTER_TRIM, at):
+            return (
+                "watch" if self.excused or self._is_filmed_lame(self.scored_at, rules) else "sound"
+            )
+        if self.case.mending_since or self._trimmed_within(self.wait, at):
             return "recovering"
         return "chronic" if at - self.case.onset_at >= CHRONIC_AFTER else "new_case"
 

@@ -25,6 +25,12 @@ Kind = Literal[
     "reopen",
     "trim",
     "remove_trim",
+    "import_trims",
+    "flag",
+    "remove_flag",
+    "score",
+    "remove_score",
+    "void_report",
 ]
 FORMAT = 2  # of `Correction.before`
 
@@ -37,10 +43,11 @@ class RowEdit:
         self.before: dict[str, Any] = {"format": FORMAT, "rows": [], "passes": {}, "flanks": {}}
         self.correction: Correction | None = None
 
-    def add(self, row: Base) -> None:
-        self.session.add(row)
+    def add(self, *rows: Base) -> None:
+        self.session.add_all(rows)
         self.session.flush()
-        self._note(row, None, _values(row, row.__table__.columns.keys()))
+        for row in rows:
+            self._note(row, None, _values(row, row.__table__.columns.keys()))
 
     def remove(self, row: Base) -> None:
         self._note(row, _values(row, row.__table__.columns.keys()), None)

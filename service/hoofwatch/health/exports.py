@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, SQLColumnExpression, func, select
 
+from hoofwatch.gait.vocabulary import TRAITS
 from hoofwatch.health.queries import state_at
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.listing import Paging, Period
@@ -36,17 +37,23 @@ def passes(service: Service, period: Period) -> Export:
         select(Pass.observed_at, Cow.number, Cow.tag, Camera.name.label("camera"))
         .add_columns(Pass.mobility_score, Pass.lameness_probability, Pass.provisional)
         .add_columns(Pass.reason, Pass.cow_id, Pass.id.label("pass_id"))
+        .add_columns(Cow.group, Pass.traits)
         .outerjoin(Cow, Cow.id == Pass.cow_id)
         .outerjoin(Camera, Camera.id == Pass.camera_id)
         .where(*period.covers(Pass.observed_at))
     )
-    return _export(service, query, Pass.observed_at, Pass.id)
+    (*columns, _), rows = _export(service, query, Pass.observed_at, Pass.id)
+    unmeasured = dict.fromkeys(TRAITS)
+    return [*columns, *TRAITS], (unmeasured | row["traits"] | row for row in rows)
 
 
 def treatments(service: Service, period: Period) -> Export:
     query = (
         select(Treatment.treated_at, Cow.number, Cow.tag)
         .add_columns(Treatment.foot, Treatment.finding, Treatment.note, Treatment.cow_id)
+        .add_columns(Treatment.claw, Treatment.severity, Treatment.block, Treatment.bandage)
+        .add_columns(Treatment.block_removed, Treatment.pain_relief, Treatment.trimmer)
+        .add_columns(Treatment.purpose)
         .join(Cow, Cow.id == Treatment.cow_id)
         .where(*period.covers(Treatment.treated_at))
     )

@@ -26,7 +26,9 @@ def cow_state(health: CowHealth | None, now: datetime) -> State:
         return "unknown"
     if health.last_scored_at < now - STALE_AFTER:
         return "not_in_milk" if health.cow.status in NOT_EXPECTED else "stale"
-    return "chronic" if _is_due_a_recheck(health, now) else cast(State, health.last_state)
+    if _is_due_a_recheck(health, now):
+        return "new_case" if health.chronic_at and now < health.chronic_at else "chronic"
+    return cast(State, health.last_state)
 
 
 def state_at(now: datetime) -> ColumnElement[str]:
@@ -36,6 +38,7 @@ def state_at(now: datetime) -> ColumnElement[str]:
         (CowHealth.cow_id.is_(None), "unknown"),
         (unseen & Cow.status.in_(NOT_EXPECTED), "not_in_milk"),
         (unseen, "stale"),
+        ((CowHealth.recheck_at <= now) & (CowHealth.chronic_at > now), "new_case"),
         (CowHealth.recheck_at <= now, "chronic"),
         else_=CowHealth.last_state,
     )
@@ -83,9 +86,9 @@ def cases(session: Session, now: datetime) -> list[ListedCase]:
     return sorted(listed, key=_urgency)
 
 
-def evidence_of(session: Session, listed: Sequence[ListedCase]) -> dict[str, Pass]:
+def evidence_of(session: Session, listed: Sequence[ListedCase]) -> dict[str | None, Pass]:
     """The pass that shows each case, by its id."""
-    passes = rows_with_ids(session, Pass, (each.episode.shown_by for each in listed))
+    passes = rows_with_ids(session, Pass, filter(None, (each.episode.shown_by for each in listed)))
     return {pass_.id: pass_ for pass_ in passes}
 
 
@@ -96,7 +99,7 @@ def _urgency(listed: ListedCase) -> tuple[int, bool, float, str]:
 
 
 def scores_between(session: Session, first_day: date, last_day: date) -> Sequence[CowDay]:
-    """Each cow's last scored day within the days given, both included."""
+    """Each cow's last scored day within the days given, both included, as plain rows."""
     theirs = CowDay.__table__.alias()
     last_scored = (
         select(func.max(theirs.c.day))
@@ -105,10 +108,9 @@ def scores_between(session: Session, first_day: date, last_day: date) -> Sequenc
         .scalar_subquery()
     )
     # The period is named again, or SQLite tries every day that there has ever been.
-    days = select(CowDay).where(CowDay.day.between(first_day, last_day))
-    return session.scalars(
-        days.join_from(Cow, CowDay, (CowDay.cow_id == Cow.id) & (CowDay.day == last_scored))
-    ).all()
+    days = select(CowDay.__table__).where(CowDay.day.between(first_day, last_day))
+    days = days.join_from(Cow, CowDay, (CowDay.cow_id == Cow.id) & (CowDay.day == last_scored))
+    return cast(Sequence[CowDay], session.execute(days).all())
 
 
 def days_of(session: Session, cow_id: str, since: date) -> Sequence[CowDay]:

@@ -1,7 +1,7 @@
 """Derives a cow's state, days, weeks and episodes from the facts. It sends no event.
 
-The facts are her passes, her trims, people's answers to her alerts, and whether she is in the herd.
-Code that changes one tells `health.updates`, which calls this.
+The facts are her passes, her trims, people's scores, flags and answers, and whether she is in the
+herd. Code that changes one tells `health.updates`, which calls this.
 """
 
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from hoofwatch.health.course import Case, Course
 from hoofwatch.health.timelines import HistoryWriter, clear_history, entries_after
 from hoofwatch.herd.calendar import day_start
 from hoofwatch.herd.rules import SEVERE, STALE_AFTER, rules_for
-from hoofwatch.herd.timeline import Reading, log_odds_of
+from hoofwatch.herd.timeline import Opinion, Reading, log_odds_of
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import ids_of
 from hoofwatch.store.passes import COUNTS
@@ -45,7 +45,7 @@ def refresh_cow(
         history = HistoryWriter(session, cow, zone, rules, since)
         entries = entries_after(session, cow_ids, episodes, answers, history)
         since = history.resumes_after
-        if not (since and entries) or isinstance(entries[0], Reading):
+        if not (since and entries) or isinstance(entries[0], Reading | Opinion):
             break  # otherwise that entry belongs to the week before, which must be followed again
     found, course = history.follow(entries), history.course
     history.save()
@@ -60,8 +60,8 @@ def refresh_cow(
     with session.no_autoflush:
         for case, episode in pairs:
             episode.cow_id = cow_id
-            if case is course.case and (scored_at := course.trend.last_at):
-                present = course.log_odds(rules), course.provisional, scored_at
+            if case is course.case and (scored_at := course.scored_at):
+                present = course.log_odds(rules), course.is_provisional, scored_at
                 cases.write_episode(session, episode, case, answers, present)
                 _raise_or_lapse(service, episode, cow, course, scored_at)
             else:

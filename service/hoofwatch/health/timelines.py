@@ -20,13 +20,15 @@ from hoofwatch.gait.mobility import (
     verdict,
 )
 from hoofwatch.health.course import Case, Course
+from hoofwatch.health.opinions import opinions_of
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.milkings import MILKING
-from hoofwatch.herd.rules import RULES_VERSION, Rules
+from hoofwatch.herd.rules import CHRONIC_AFTER, RECHECK_AFTER_TRIM, RULES_VERSION, Rules
 from hoofwatch.herd.timeline import (
     Dismissal,
     Entry,
     Fact,
+    Opinion,
     Reading,
     ScoredPass,
     Trim,
@@ -79,15 +81,21 @@ def entries_after(
         replace(scored, vouched=True) if scored.pass_id in alerted else scored
         for scored in scored_passes(session.execute(query).all())
     ]
-    trims = select(Treatment.treated_at, Treatment.case_proven_at)
-    for at, proven_at in session.execute(trims.where(Treatment.cow_id.in_(cow_ids))):
-        facts.append(Trim(max(at, proven_at or at), at))
+    trims = select(Treatment).where(Treatment.cow_id.in_(cow_ids), ~Treatment.is_history)
+    facts += map(_trim, session.scalars(trims))
+    facts += opinions_of(session, cow_ids, after)
     facts += [
         Dismissal(answer.at)
         for answer in answers
         if answer.kind == "dismiss" and not _leaves_an_alert_unanswered(answer, episodes)
     ]
     return in_order([fact for fact in facts if after is None or fact.at > after])
+
+
+def _trim(row: Treatment) -> Trim:
+    at, found = row.treated_at, row.finding != "nothing_found" or row.block or row.bandage
+    wait = timedelta(days=row.recheck_days) if row.recheck_days else RECHECK_AFTER_TRIM
+    return Trim(max(at, row.case_proven_at or at), at, found, row.purpose == "recheck", wait)
 
 
 def _leaves_an_alert_unanswered(answer: Answer, episodes: Sequence[Episode]) -> bool:
@@ -148,10 +156,11 @@ class HistoryWriter:
         course, cases, day = self.course, [self.course.case], None
         for entry, following in zip_longest(entries, entries[1:]):
             cases.append(course.follow(entry, self._rules))
-            if isinstance(entry, Reading):
+            if isinstance(entry, Reading | Opinion):
                 day = farm_day(entry.at, self._zone)
-                self._days.setdefault(day, {"day": day, "passes": 0})["passes"] += len(entry.passes)
-            if day and (following is None or isinstance(following, Reading)):
+                passes = len(entry.passes) if isinstance(entry, Reading) else 0
+                self._days.setdefault(day, {"day": day, "passes": 0})["passes"] += passes
+            if day and (following is None or isinstance(following, Reading | Opinion)):
                 self._days[day] |= {
                     "odds": course.log_odds(self._rules),
                     "evidence": course.evidence,
@@ -206,7 +215,7 @@ class HistoryWriter:
 
     def _save_health(self) -> None:
         course = self.course
-        if course.trend.last_at is None:
+        if course.scored_at is None:
             self._session.execute(delete(CowHealth).filter_by(cow_id=self._cow.id))
             return
         score, probability = verdict(probabilities_of(course.log_odds(self._rules)))
@@ -214,12 +223,14 @@ class HistoryWriter:
             cow_id=self._cow.id,
             last_state=course.state,
             since=course.since,
-            last_scored_at=course.last_pass_at or course.trend.last_at,
-            provisional=course.provisional,
+            last_scored_at=course.scored_at,
+            provisional=course.is_provisional,
             mobility_score=score,
             lameness_probability=probability,
             evidence=course.evidence,
             recheck_at=course.recheck_at,
+            chronic_at=course.case and course.case.onset_at + CHRONIC_AFTER,
+            progress=course.progress(self._rules),
         )
         self._session.merge(health)
 

@@ -46,4 +46,5 @@ class Trend:
         self.usual += step / self.usual_passes
 
     def accept_as_usual(self) -> None:
-        self.usual, self.usual_passes = self.level, SETTLED_PASSES
+        if self.last_at:
+            self.usual, self.usual_passes = self.level, SETTLED_PASSES

@@ -166,4 +166,6 @@ def lapse_alerts(service: Service) -> None:
         nameless = Episode.cow_id.is_(None) & (Episode.detected_at < cutoff)
         gone = Episode.cow_id.in_(select(Cow.id).where(Cow.status.in_(GONE)))
         lapsed = session.scalars(select(Episode).where(Episode.state == "open", nameless | gone))
-        passes_changed(service, session, [(each.pass_id, each.cow_id, now) for each in lapsed])
+        passes_changed(
+            service, session, [(each.pass_id or "", each.cow_id, now) for each in lapsed]
+        )

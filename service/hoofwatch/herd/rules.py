@@ -21,7 +21,9 @@ SEVERE = 3
 STALE_AFTER = timedelta(days=5)
 CHRONIC_AFTER = timedelta(days=14)
 QUIET_AFTER_TRIM = timedelta(days=7)
-RECHECK_AFTER_TRIM = timedelta(days=14)
+RECHECK_AFTER_TRIM = timedelta(days=14)  # the longest that a trim keeps a case off the list
+SAME_VISIT = timedelta(hours=12)  # feet that are recorded this close together
+PERSON_STANDS_FOR = timedelta(days=14)  # a person saw her lame, whatever the camera then reads
 RECOVERED_AFTER = timedelta(days=5)
 LONGEST_ONSET = timedelta(days=7)
 SHOWN_FOR = timedelta(days=2)  # then a case is shown by a newer pass, even a better-looking one
@@ -42,6 +44,7 @@ class Rules:
     clearance: float = 0.55  # how far below her limit she must be to be mending
     setback: float = 0.25  # how far back up she may then go
     sharp_rise: float = 3.7  # over her level at a trim, or over `lame_level`, to end the quiet
+    progress: float = 1.0  # a change in her level since a trim that is more than noise
 
     def stricter_by(self, step: float) -> "Rules":
         return replace(

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.gait.mobility import LAME_FROM, from_log_odds, to_log_odds
 from hoofwatch.herd.milkings import MILKING
+from hoofwatch.herd.rules import RECHECK_AFTER_TRIM
 
 SUREST = 12.0
 NEUTRAL = (0.3, -1.1, -3.0)
@@ -64,6 +65,28 @@ class Reading:
 class Trim:
     at: datetime  # later than `treated_at` if it answers a case that was only proven later
     treated_at: datetime
+    found: bool = True  # a lesion, or something else that needed care
+    is_recheck: bool = False
+    wait: timedelta = RECHECK_AFTER_TRIM  # until she is to be looked at again
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """A vet's score of her, or a flag from anyone who saw her lame."""
+
+    at: datetime
+    mobility_score: int
+    source: Literal["vet", "flag"]
+    pass_id: str | None = None  # the clip that was scored
+
+    @property
+    def lame(self) -> bool:
+        return self.mobility_score >= LAME_FROM
+
+    @property
+    def log_odds(self) -> list[float]:
+        """A person's score is about nine times in ten right."""
+        return [6.0 * (self.mobility_score - boundary) + 3 for boundary in (1, 2, 3)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +96,8 @@ class Dismissal:
     at: datetime
 
 
-Fact = ScoredPass | Trim | Dismissal
-Entry = Reading | Trim | Dismissal
+Fact = ScoredPass | Opinion | Trim | Dismissal
+Entry = Reading | Opinion | Trim | Dismissal
 
 
 def log_odds_of(probabilities: Sequence[float] | Floats) -> Any:
@@ -100,6 +123,9 @@ def in_order(facts: Sequence[Fact]) -> list[Entry]:
             milkings.append([])
         milkings[-1].append(scored)
     entries: list[Entry] = [*map(Reading.of, milkings)]
-    entries += [fact for fact in facts if isinstance(fact, Trim)]
+    opinions = (fact for fact in facts if isinstance(fact, Opinion))
+    entries += sorted(opinions, key=lambda each: (each.mobility_score, each.source))
+    trims = (fact for fact in facts if isinstance(fact, Trim))
+    entries += sorted(trims, key=lambda each: (each.treated_at, not each.found, -each.wait))
     entries += [fact for fact in facts if isinstance(fact, Dismissal)]
     return sorted(entries, key=lambda entry: entry.at)  # ties stay in the order above

@@ -15,7 +15,7 @@ from hoofwatch.store.passes import CHANGED
 from hoofwatch.store.problems import open_problem
 from hoofwatch.store.tables.calibrations import CameraView, Hold
 from hoofwatch.store.tables.clock import ClockMark
-from hoofwatch.store.tables.health import Answer, Episode, PendingUpdate, Treatment
+from hoofwatch.store.tables.health import Answer, Episode, Flag, PendingUpdate, Treatment
 from hoofwatch.store.tables.passes import Pass
 
 LONGEST_UNCONFIRMED = timedelta(days=31)
@@ -26,7 +26,7 @@ NOTICED_WITHIN = timedelta(days=1)
 _TIMES: tuple[QueryableAttribute[Any], ...] = (
     *(Pass.observed_at, Hold.since, Hold.until, Hold.released_at, CameraView.since),
     *(Treatment.treated_at, Treatment.recorded_at, Treatment.case_proven_at),
-    *(Answer.at, Answer.made_at, PendingUpdate.announce_at),
+    *(Answer.at, Answer.made_at, Flag.flagged_at, PendingUpdate.announce_at),
     *(Episode.found_at, Episode.onset_at, Episode.detected_at, Episode.ended_at),
     *(Episode.raised_at, Episode.told_at),
 )
@@ -80,7 +80,9 @@ def _move_back(service: Service, session: Session, after: datetime, step: timede
     passes_changed(service, session, [(id, cow_id, at - step) for id, cow_id, at in ahead])
     trimmed = select(Treatment.cow_id).where(Treatment.treated_at > after)
     answered = select(Episode.cow_id).join(Answer, Answer.episode_id == Episode.id)
-    for cow_id in session.scalars(trimmed.union(answered.where(Answer.made_at > after))).all():
+    answered = answered.where(Answer.made_at > after)
+    flagged = select(Flag.cow_id).where(Flag.flagged_at > after)
+    for cow_id in session.scalars(trimmed.union(answered, flagged)).all():
         if cow_id:
             cow_changed(service, session, present_id(session, cow_id), after - step)
     for column in _TIMES:

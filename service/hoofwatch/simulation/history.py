@@ -1,21 +1,25 @@
 """Gives a service a simulated herd with a past, for the demo and the benchmarks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from itertools import islice
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from sqlalchemy import insert, update
 from sqlalchemy.orm import Session
 
+from hoofwatch.calibration.score_sheet import SheetScore
+from hoofwatch.calibration.vet_scores import store_sheet
 from hoofwatch.gait.mobility import LAME_FROM, SCORES, at_least, mobility_scores
 from hoofwatch.gait.scorer import Scorer
 from hoofwatch.gait.walk import GaitScore
 from hoofwatch.health.announcing import announce
+from hoofwatch.health.edits import RowEdit
 from hoofwatch.health.refresh import refresh_cow
-from hoofwatch.herd.treatments import Finding
+from hoofwatch.health.updates import catch_up
+from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.herd import (
@@ -27,17 +31,17 @@ from hoofwatch.simulation.herd import (
     draw_passes,
     milking_time,
 )
+from hoofwatch.simulation.husbandry import give_a_past
 from hoofwatch.simulation.score_errors import made_up_errors
 from hoofwatch.store.cows import new_cow
 from hoofwatch.store.tables.base import new_id
 from hoofwatch.store.tables.gallery import Sighting
-from hoofwatch.store.tables.health import Episode, Treatment
+from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 
 GROUPS = ("High yielders", "Low yielders", "Heifers")
 MODEL_VERSION = "simulated"
 CASE_DAYS = 35
-TRIM_CURES_IN = timedelta(days=6)
 UNSCORED = 0.06
 UNSCORED_REASONS = ("occluded", "occluded", "too_short", "running")
 WALKS_FOR_TRAITS = 5  # at each mobility score
@@ -49,6 +53,7 @@ class SimulatedCow:
     id: str
     number: str
     mobility: list[int]  # her true score on each day, today's last
+    cases: list[tuple[datetime, datetime]]  # when she was truly lame; the end may be yet to come
 
 
 def fill_history(
@@ -59,6 +64,7 @@ def fill_history(
     seed: int = 0,
     missing: float = 0.1,
     unsure: float = 0.0,
+    model_version: str = MODEL_VERSION,
 ) -> list[SimulatedCow]:
     """Two milkings a day up to the latest, judged by the real rules. Passes have no media.
 
@@ -71,7 +77,9 @@ def fill_history(
     with service.database.write() as session:
         simulated = _add_cows(session, herd, start, rng)
         cow_ids = [cow.id for cow in simulated]
-        session.add_all(_trims(herd, cow_ids, start, service.clock(), rng))
+        husbandry = np.random.default_rng([seed, 1])
+        for cow in simulated:
+            give_a_past(service, session, cow.id, cow.cases, start, husbandry)
     rows = _pass_rows(service, passes, start, camera_id, cow_ids, unsure, rng)
     while batch := list(islice(rows, ROWS_AT_ONCE)):
         sightings = [
@@ -83,7 +91,7 @@ def fill_history(
             for row in batch
         ]
         with service.database.write() as session:
-            session.connection().execute(insert(Pass), batch)
+            session.connection().execute(insert(Pass).values(model_version=model_version), batch)
             session.connection().execute(insert(Sighting), sightings)
     with service.database.write() as session:
         for cow_id in cow_ids:
@@ -91,6 +99,18 @@ def fill_history(
         theirs = update(Episode).where(Episode.cow_id.in_(cow_ids))
         session.execute(theirs.values(raised_at=Episode.detected_at))
     return simulated
+
+
+def vet_visits(service: Service, cows: Sequence[SimulatedCow], days_ago: int) -> None:
+    """The simulated vet is never wrong."""
+    day = farm_day(service.clock(), service.settings.timezone) - timedelta(days=days_ago)
+    sheet = [
+        SheetScore(line, cow.number, day, cow.mobility[-1 - days_ago], "Simulated vet")
+        for line, cow in enumerate(cows)
+    ]
+    with service.database.write() as session:
+        store_sheet(RowEdit(service, session, "Simulation"), "a score sheet", sheet)
+    catch_up(service)
 
 
 def _first_milking(service: Service, days: int) -> datetime:
@@ -108,25 +128,16 @@ def _add_cows(
     numbers = 100 + np.sort(rng.choice(4 * count, count, replace=False))
     by_day = herd.mobility[:, MILKINGS_A_DAY - 1 :: MILKINGS_A_DAY]
     cows = []
-    for number, mobility in zip(numbers.tolist(), by_day.tolist(), strict=True):
+    for place, (number, mobility) in enumerate(zip(numbers.tolist(), by_day.tolist(), strict=True)):
         tag, group = f"999{number:012}", str(rng.choice(GROUPS))  # 999 is the code of test tags
         cow = new_cow(session, at, number=str(number), tag=tag, group=group)
-        cows.append(SimulatedCow(cow.id, str(number), mobility))
+        cases = [
+            (milking_time(at, case.lame_from), milking_time(at, case.lame_until))
+            for case in herd.cases
+            if case.cow == place
+        ]
+        cows.append(SimulatedCow(cow.id, str(number), mobility, cases))
     return cows
-
-
-def _trims(
-    herd: Herd, cow_ids: list[str], start: datetime, now: datetime, rng: np.random.Generator
-) -> Iterator[Treatment]:
-    for case in herd.cases:
-        at = milking_time(start, case.lame_until) - TRIM_CURES_IN + timedelta(hours=3)
-        if at < now:
-            yield Treatment(
-                cow_id=cow_ids[case.cow],
-                treated_at=at,
-                foot=str(rng.choice(["LH", "RH", "LH", "RH", "LF", "RF"])),
-                finding=str(rng.choice(get_args(Finding)[:4])),
-            )
 
 
 def _pass_rows(
@@ -162,7 +173,6 @@ def _pass_rows(
             "lameness_probability": None if unscored else lameness[i],
             "traits": {} if unscored else like.traits,
             "drivers": [] if unscored else list(like.drivers),
-            "model_version": MODEL_VERSION,
         }
 
 

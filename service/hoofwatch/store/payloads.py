@@ -30,7 +30,8 @@ class LamenessData(Payload):
     """No vet has calibrated the camera."""
     onset_at: datetime
     reasons: list[str] = Field(examples=[["arched back"]])
-    pass_id: str
+    pass_id: str | None
+    """Null if a person saw her lame and no camera has seen her lately."""
     evidence_url: str
     replaced_by: str | None
     """The `episode_id` of the case that a retracted one turned out to be part of."""

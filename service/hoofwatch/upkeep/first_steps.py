@@ -33,7 +33,7 @@ def first_steps(session: Session) -> FirstSteps:
     named = select(Correction.id).where(Correction.kind == "name", Correction.to_cow_id == Cow.id)
     numbered = select(Cow.id).where(Cow.number.is_not(None))
     listed = numbered.where(Cow.number.not_in(uploaded), ~named.exists())
-    calibrated = CameraCalibration.active & CameraCalibration.parameters.is_not(None)
+    calibrated = CameraCalibration.active & CameraCalibration.verified
     return FirstSteps(
         camera=any_of(select(Camera.id).filter_by(removed=False)),
         walk=any_of(select(Pass.id).where(IS_SCORED)),

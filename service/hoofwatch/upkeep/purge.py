@@ -80,7 +80,10 @@ def evidence_passes(session: Session) -> set[str]:
         for cow_id, onset_at in session.execute(open_cases).all()
         if cow_id
     )
-    return {*session.scalars(select(Episode.pass_id)), *(walk.id for walk in sound if walk)}
+    return {
+        *filter(None, session.scalars(select(Episode.pass_id))),
+        *(walk.id for walk in sound if walk),
+    }
 
 
 def _files(service: Service, evidence: set[str]) -> Iterator[_File]:

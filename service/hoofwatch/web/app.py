@@ -13,6 +13,7 @@ from hoofwatch.web.pages import (
     changes,
     cow,
     herd,
+    hoof_health,
     log_in,
     passes,
     reports,
@@ -24,7 +25,20 @@ from hoofwatch.web.pages import (
 )
 from hoofwatch.web.rendering import make_templates, render
 
-PARTS = (today, cow, passes, herd, trend, review, changes, scoring, reports, set_up, cameras)
+PARTS = (
+    today,
+    cow,
+    passes,
+    herd,
+    trend,
+    hoof_health,
+    review,
+    changes,
+    scoring,
+    reports,
+    set_up,
+    cameras,
+)
 
 
 class _Files(StaticFiles):

@@ -21,9 +21,10 @@ Label = tuple[float, str]
 class Chart:
     columns: list[Label]
     rows: list[Label]
-    line: str  # these three are SVG paths in a 100 by 100 box
+    line: str  # these four are SVG paths in a 100 by 100 box
     dots: str
     band: str = ""
+    scores: str = ""  # where people scored her
     marks: Sequence[Label] = ()
     lame_zone: float = 0  # its height, from the top
 
@@ -54,7 +55,12 @@ class _Axes:
         return [(self.x(day), short_date(day)) for day in days]
 
 
-def mobility_chart(days: Sequence[CowDay], trims: Iterable[date], today: date) -> Chart:
+def mobility_chart(
+    days: Sequence[CowDay],
+    trims: Iterable[date],
+    today: date,
+    scores: Iterable[tuple[date, int]] = (),
+) -> Chart:
     """Her smoothed score, in a band of one standard deviation that breaks where she went unseen."""
     last = max(today, days[-1].day)
     axes = _Axes(min(days[0].day, last - timedelta(weeks=2)), last, SCORES - 1)
@@ -69,6 +75,7 @@ def mobility_chart(days: Sequence[CowDay], trims: Iterable[date], today: date) -
         line="".join(axes.path((day.day, day.mobility) for day in run) for run in runs),
         dots=axes.dots((run[-1].day, run[-1].mobility) for run in runs),
         band="".join(axes.path(_around(run)) + "Z" for run in runs),
+        scores=axes.dots((day, score) for day, score in scores if day >= axes.first),
         marks=_trim_marks(sorted({axes.x(day) for day in trims if axes.first <= day <= axes.last})),
         lame_zone=axes.y(LAME_FROM - 0.5),
     )
@@ -94,7 +101,7 @@ def _around(run: Sequence[CowDay]) -> list[tuple[date, float]]:
 
 
 def prevalence_chart(weeks: Sequence[tuple[date, float]]) -> Chart:
-    """From each week's Monday and its share of lame cows, oldest first."""
+    """From a day of each week and its share of lame cows, oldest first."""
     highest = max(share for _, share in weeks)
     step = next(step for step in (0.05, 0.1, 0.25) if highest <= 4 * step)
     steps = max(2, math.ceil(highest / step))

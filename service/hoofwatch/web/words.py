@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from hoofwatch.cows.matching import Doubt
 from hoofwatch.gait.vocabulary import BASES as BASES
 from hoofwatch.gait.vocabulary import REASONS
+from hoofwatch.health.course import Progress
 from hoofwatch.herd.rules import State
 from hoofwatch.herd.treatments import Finding, Foot
+from hoofwatch.programme.checks import Why
 
 
 class Badge(NamedTuple):
@@ -55,14 +57,26 @@ FEET: dict[Foot, str] = {
     "RH": "Right hind",
 }
 
-FINDINGS: dict[Finding, str] = {
-    "sole_ulcer": "Sole ulcer",
-    "white_line": "White line",
-    "toe_ulcer": "Toe ulcer",
-    "digital_dermatitis": "Digital dermatitis",
-    "foot_rot": "Foot rot",
-    "other": "Other",
-    "nothing_found": "Nothing found",
+FINDINGS = {finding: finding.replace("_", " ").capitalize() for finding in get_args(Finding)}
+COMMON_FINDINGS: tuple[Finding, ...] = (
+    *("sole_ulcer", "sole_haemorrhage", "white_line", "toe_ulcer"),
+    *("digital_dermatitis", "foot_rot", "other", "nothing_found"),
+)
+
+CHECKS: dict[Why, str] = {
+    "not_improving": "Treated, not improving",
+    "recheck": "Recheck",
+    "block": "Block to remove",
+    "lame_once": "Lame on her only walk",
+    "watch": "Watch",
+    "early_lactation": "Early lactation",
+    "dry_off": "Before drying off",
+}
+
+PROGRESS: dict[Progress, Badge] = {
+    "better": Badge("Better than before her trim", "good"),
+    "same": Badge("Much as before her trim"),
+    "worse": Badge("Worse than before her trim", "bad"),
 }
 
 DOUBTS: dict[Doubt, str] = {
@@ -144,6 +158,10 @@ def sentence(text: str) -> str:
 
 def short_date(day: date) -> str:
     return f"{day.day} {day:%b}"
+
+
+def month(name: str) -> str:
+    return f"{date.fromisoformat(f'{name}-01'):%b %Y}"
 
 
 def full_date(day: date) -> str:

@@ -74,8 +74,8 @@ def episode_replies(
         episode.id: EpisodeReply(
             **dict(describe_episode(service, session, episode)),
             **{field: getattr(episode, field) for field in own},
-            picture_url=media_url(pass_.picture),
-            clip_url=media_url(pass_.clip),
+            picture_url=media_url(pass_.picture) if pass_ else None,
+            clip_url=media_url(pass_.clip) if pass_ else None,
         )
         for episode, pass_, _ in alerts.with_evidence(session, episode_ids)
     }

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path
 
-from hoofwatch.api.auth import ADMIN
-from hoofwatch.api.fields import Name, PeriodDep, Reply, ServiceDep
+from hoofwatch.api.auth import ADMIN, Treater
+from hoofwatch.api.conflicts import changing_herd
+from hoofwatch.api.fields import Body, Name, PeriodDep, Reply, ServiceDep
 from hoofwatch.api.paging import Page, PagingDep
 from hoofwatch.api.problems import found
 from hoofwatch.calibration import calibrating
@@ -15,9 +16,12 @@ from hoofwatch.calibration.effects import Effect, effect_of
 from hoofwatch.calibration.holds import release
 from hoofwatch.calibration.queries import page_of_calibrations, page_of_holds
 from hoofwatch.gait.calibration import Calibration
+from hoofwatch.programme.spot_checks import record_spot_check
+from hoofwatch.programme.trust import Trust, trust_in
 from hoofwatch.store.cameras import find_camera
 from hoofwatch.store.rows import find
 from hoofwatch.store.tables.calibrations import CameraCalibration, Hold
+from hoofwatch.store.tables.passes import Pass
 
 router = APIRouter(tags=["calibration"])
 
@@ -31,6 +35,8 @@ class CalibrationReply(Reply):
     model_version: str
     parameters: Calibration | None
     """Null in a version that goes back to the scorer's own, provisional, scores."""
+    verified: bool
+    """A vet's scores showed that the camera can be trusted. Otherwise scores stay provisional."""
     preview: calibrating.Preview | None
 
 
@@ -85,6 +91,26 @@ def activate_calibration(
 def deactivate_calibration(service: ServiceDep, camera: CameraId) -> None:
     """Goes back to provisional scores. Each cow's events wait for her next pass, or a day."""
     calibrating.deactivate(service, camera)
+
+
+@router.get("/cameras/{camera_id}/agreement")
+def get_agreement(service: ServiceDep, camera: CameraId) -> Trust:
+    """How well the camera's scores agree with a vet's, and its identities with spot checks."""
+    with service.database.read() as session:
+        return trust_in(session, camera)
+
+
+class SpotCheck(Body):
+    right: bool
+    """Whether it is the cow that her coat was taken for. If not, the pass is taken from her."""
+
+
+@router.post("/passes/{pass_id}/spot-check", status_code=204)
+def check_identity(service: ServiceDep, key: Treater, pass_id: str, body: SpotCheck) -> None:
+    """For a pass that was recognised by her coat. Check passes chosen at random, not odd ones."""
+    with changing_herd(service) as session:
+        pass_ = found(find(session, Pass, pass_id), "pass")
+        record_spot_check(service, session, pass_, key.name, right=body.right)
 
 
 @router.get("/holds")

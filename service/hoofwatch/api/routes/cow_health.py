@@ -1,7 +1,7 @@
 """One cow's health, and the herd's."""
 
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse
@@ -9,8 +9,10 @@ from fastapi.responses import RedirectResponse
 from hoofwatch.api.fields import Reply, ServiceDep
 from hoofwatch.api.problems import found
 from hoofwatch.api.routes.alerts import EpisodeReply, episode_replies
-from hoofwatch.api.routes.treatments import TreatmentReply
+from hoofwatch.api.routes.treatments import TreatmentReply, treatment_reply
 from hoofwatch.health import queries as stored
+from hoofwatch.health.course import Progress
+from hoofwatch.health.opinions import PersonsScore, scores_of
 from hoofwatch.health.prevalence import Tally, prevalence, weekly_prevalence
 from hoofwatch.herd.calendar import farm_day, monday_of
 from hoofwatch.herd.rules import State
@@ -23,7 +25,7 @@ router = APIRouter(tags=["health"])
 
 
 class Day(Reply):
-    """Her scores at the end of one farm day. Days without a scored pass are left out."""
+    """Her scores at the end of one farm day. Days on which she had none are left out."""
 
     day: date
     passes: int
@@ -46,7 +48,11 @@ class Health(Reply):
     last_scored_at: datetime | None
     since: datetime | None
     """When she entered this state."""
+    progress: Progress | None
+    """Against how she walked before her last trim. Null until a camera scores her a week later."""
     daily: list[Day]
+    scores: list[PersonsScore]
+    """Vets' scores of her, and flags, newest first."""
     episodes: list[EpisodeReply]
     treatments: list[TreatmentReply]
 
@@ -103,11 +109,14 @@ def get_cow_health(
             provisional=health.provisional if health else True,
             last_scored_at=health.last_scored_at if health else None,
             since=stored.state_since(health, now) if health else None,
+            progress=cast(Progress | None, health.progress) if health else None,
+            scores=scores_of(session, cow_id),
             daily=[Day.model_validate(day) for day in daily],
             episodes=list(episode_replies(service, session, episode_ids).values()),
-            treatments=list(
-                map(TreatmentReply.model_validate, stored.treatments_of(session, cow_id))
-            ),
+            treatments=[
+                treatment_reply(trim, service.settings.timezone)
+                for trim in stored.treatments_of(session, cow_id)
+            ],
         )
 
 

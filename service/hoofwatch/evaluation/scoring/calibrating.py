@@ -20,7 +20,7 @@ def calibration_table(
         seen = Calibration(offsets=(bias,) * 3).apply_all(probabilities)
         rng, as_is = np.random.default_rng(seed), agreement(seen, mobility).accuracy
         gains = [
-            np.mean([_gain(seen, mobility, cows, count, rng) for _ in range(draws)])
+            sum(_gain(seen, mobility, cows, count, rng) for _ in range(draws)) / draws
             for count in COWS
         ]
         camera = f"Off by {bias:+}" if bias else "As it is"

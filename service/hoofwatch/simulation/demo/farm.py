@@ -12,22 +12,27 @@ from sqlalchemy.orm import Session
 from hoofwatch.cows.photos import enrol_flank
 from hoofwatch.gait.mobility import LAME_FROM
 from hoofwatch.health.queries import cases, evidence_of
-from hoofwatch.health.reports import draw_up_report
 from hoofwatch.health.updates import cow_changed
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.herd.milkings import MILKING
 from hoofwatch.herd.rules import SEVERE
+from hoofwatch.pipeline.models import Manifest
+from hoofwatch.programme.goals import change_goals
+from hoofwatch.programme.reports import draw_up_report
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.runtime.service import Service
 from hoofwatch.simulation.demo.album import Album, clip_of, picture_of
 from hoofwatch.simulation.demo.lane import Turn, live_lane
-from hoofwatch.simulation.history import SimulatedCow, fill_history
+from hoofwatch.simulation.history import SimulatedCow, fill_history, vet_visits
 from hoofwatch.store.passes import IS_SCORED
+from hoofwatch.store.tables.calibrations import CameraView
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Camera
 
-COWS, DAYS, SEED = 48, 56, 0
+COWS, DAYS, SEED = 48, 210, 0
+GOALS = {"case_cost": 250, "currency": "EUR", "target_percent": 15}
+VET_SCORED = 30
 SOURCE = "simulated lane"
 WALKS_ON_TURNING_LAME = 2
 SCORE_COLUMNS = (
@@ -50,7 +55,12 @@ def stock_farm(service: Service) -> DemoFarm:
     models = service.settings.models_dir or SHIPPED_MODELS
     with service.database.write() as session:
         session.add(camera := Camera(name="Simulated lane", source=SOURCE))
-    herd = fill_history(service, camera.id, COWS, DAYS, SEED)
+    version = Manifest.load(models).version  # so that the past and the live lane can be compared
+    herd = fill_history(service, camera.id, COWS, DAYS, SEED, model_version=version)
+    with service.database.write() as session:
+        session.add(CameraView(camera_id=camera.id, usual={}, model_version=version))
+        change_goals(session, GOALS)
+    vet_visits(service, herd[:VET_SCORED], days_ago=20)
     with service.database.write() as session:
         ever_lame = set(session.scalars(select(Episode.cow_id)))
         unlucky = min(herd, key=lambda cow: (cow.id in ever_lame, sum(cow.mobility)))
@@ -61,7 +71,7 @@ def stock_farm(service: Service) -> DemoFarm:
         listed = [
             looks[case.cow.id][evidence[case.episode.shown_by].mobility_score or 0]
             for case in today
-            if case.cow
+            if case.cow and case.episode.shown_by
         ]
         _issue_reports(service, session)
 
@@ -112,7 +122,7 @@ def _issue_reports(service: Service, session: Session) -> None:
     for weeks_ago in (5, 1):
         at = service.clock() - timedelta(weeks=weeks_ago)
         last_day = farm_day(at, service.settings.timezone) - timedelta(days=1)
-        first_day = last_day - timedelta(days=6)
+        first_day = last_day - timedelta(days=27)
         session.add(draw_up_report(session, service.settings, first_day, last_day, "Demo", at))
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.store.tables.base import Base, Id
@@ -21,6 +21,8 @@ class VetScore(Base):
     scored_at: Mapped[datetime]  # when she walked
     mobility_score: Mapped[int]
     scorer: Mapped[str | None]
+    # On her timeline, unless it is of a pass. None for one from when scores only calibrated.
+    counts_at: Mapped[datetime | None]
 
 
 class CameraCalibration(Base):
@@ -34,6 +36,8 @@ class CameraCalibration(Base):
     model_version: Mapped[str]
     # None leaves scores as they are: a moved camera starts again from such a version.
     parameters: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    # The vet's scores showed that the camera agrees with them, so its scores are not provisional.
+    verified: Mapped[bool] = mapped_column(default=False, server_default=false())
     preview: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 

@@ -3,10 +3,11 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, validates
 
 from hoofwatch.herd.animals import PRESENT
+from hoofwatch.herd.lactations import earlier_calvings
 from hoofwatch.store.tables.base import Base, Id, Stamped
 
 
@@ -14,7 +15,7 @@ class Cow(Stamped, Base):
     """One animal. A number or tag is unique only among the cows that are present."""
 
     __tablename__ = "cows"
-    UNSTAMPED = ("gallery_revision", "listed")
+    UNSTAMPED = ("gallery_revision", "listed", "former_calvings")
 
     id: Mapped[Id]
     number: Mapped[str | None] = mapped_column(index=True)  # None until the farmer names her
@@ -27,11 +28,18 @@ class Cow(Stamped, Base):
     left_on: Mapped[date | None]
     lactation: Mapped[int | None]  # how many times she has calved
     calved_on: Mapped[date | None]  # the last time
+    # The dates before that, oldest first, as far as `calved_on` has held them.
+    former_calvings: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     listed: Mapped[bool] = mapped_column(default=False)  # the last list to name her had her here
     merged_into: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
     created_at: Mapped[datetime]
     # A herd-wide counter, raised when her gallery changes: a process reloads only newer galleries.
     gallery_revision: Mapped[int] = mapped_column(default=0, index=True)
+
+    @validates("calved_on")
+    def _keep_former_calving(self, _: str, calved_on: date | None) -> date | None:
+        self.former_calvings = earlier_calvings(self.former_calvings, self.calved_on, calved_on)
+        return calved_on
 
     @property
     def present(self) -> bool:

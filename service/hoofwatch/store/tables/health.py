@@ -1,4 +1,4 @@
-"""People's trims and answers, which are facts, and the health that is derived from the facts.
+"""People's trims, flags and answers, which are facts, and the health that is derived from them.
 
 Only `health.refresh` writes `CowHealth`, `CowDay`, `CowWeek` and the state of an `Episode`.
 """
@@ -28,6 +28,8 @@ class CowHealth(Base):
     provisional: Mapped[bool]
     evidence: Mapped[int] = mapped_column(server_default="0")  # see `health.estimate`
     recheck_at: Mapped[datetime | None]  # when a trimmed case returns to the list
+    chronic_at: Mapped[datetime | None]  # when her open case is two weeks old
+    progress: Mapped[str | None]  # since her last trim: a `health.course.Progress`
 
     cow: Mapped[Cow] = relationship(viewonly=True)
 
@@ -52,7 +54,7 @@ class CowWeek(Base):
     """A cow at the end of a week, from which the rules resume without reading her whole life."""
 
     __tablename__ = "cow_weeks"
-    __table_args__ = (Index(None, "week", "group", "evidence", "mobility_score"),)
+    __table_args__ = (Index(None, "week", "group", "evidence", "mobility_score", "cow_id"),)
 
     cow_id: Mapped[str] = mapped_column(ForeignKey("cows.id"), primary_key=True)
     week: Mapped[date] = mapped_column(primary_key=True)  # its Monday
@@ -73,7 +75,8 @@ class Episode(Stamped, Base):
     id: Mapped[Id]
     # None for a severe pass that could not be identified.
     cow_id: Mapped[str | None] = mapped_column(ForeignKey("cows.id"), index=True)
-    pass_id: Mapped[str] = mapped_column(ForeignKey("passes.id"), index=True)  # the evidence
+    # The evidence. None if a person saw her lame and no camera had seen her lately.
+    pass_id: Mapped[str | None] = mapped_column(ForeignKey("passes.id"), index=True)
     state: Mapped[str]  # open, recovered, dismissed, retracted or lapsed
     onset_at: Mapped[datetime]
     detected_at: Mapped[datetime]  # the time of the pass that settled it
@@ -104,7 +107,7 @@ class Episode(Stamped, Base):
     told_cow: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
     @property
-    def shown_by(self) -> str:
+    def shown_by(self) -> str | None:
         """The id of the pass to show for it."""
         return self.latest_pass_id or self.pass_id
 
@@ -121,6 +124,19 @@ class Answer(Base):
     at: Mapped[datetime]  # on her timeline: when she was not lame, or the last change that was seen
 
 
+class Flag(Base):
+    """A person saw her lame. It counts for any cow that she is merged into."""
+
+    __tablename__ = "flags"
+
+    id: Mapped[Id]
+    cow_id: Mapped[str] = mapped_column(ForeignKey("cows.id"), index=True)
+    flagged_at: Mapped[datetime]
+    mobility_score: Mapped[int]
+    note: Mapped[str | None]
+    made_by: Mapped[str]
+
+
 class PendingUpdate(Base):
     """A cow whose health is still to be worked out again, or whose events are being held back."""
 
@@ -132,7 +148,10 @@ class PendingUpdate(Base):
 
 
 class Treatment(Base):
-    """It stays with the cow it was recorded for, and counts for any that she is merged into."""
+    """One foot's finding. A cow's rows of one farm day are one visit.
+
+    It stays with the cow it was recorded for, and counts for any that she is merged into.
+    """
 
     __tablename__ = "treatments"
     __table_args__ = (Index(None, "treated_at", "id"),)
@@ -146,3 +165,15 @@ class Treatment(Base):
     recorded_at: Mapped[datetime | None]
     episode_id: Mapped[str | None]  # the case that it treated, if any
     case_proven_at: Mapped[datetime | None]  # that case's `detected_at` when it was recorded
+    claw: Mapped[str | None]
+    severity: Mapped[str | None]
+    block: Mapped[bool] = mapped_column(default=False, server_default=false())
+    bandage: Mapped[bool] = mapped_column(default=False, server_default=false())
+    block_removed: Mapped[bool] = mapped_column(default=False, server_default=false())
+    pain_relief: Mapped[bool] = mapped_column(default=False, server_default=false())
+    trimmer: Mapped[str | None]
+    purpose: Mapped[str] = mapped_column(default="treatment", server_default="treatment")
+    recheck_days: Mapped[int | None]
+    correction_id: Mapped[int | None] = mapped_column(index=True)  # the visit or the import
+    # It was imported too long after the event to matter to her state, so it can raise no alert.
+    is_history: Mapped[bool] = mapped_column(default=False, server_default=false())

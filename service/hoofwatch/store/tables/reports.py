@@ -17,8 +17,22 @@ class Report(Base):
 
     id: Mapped[Id]
     issued_at: Mapped[datetime]
-    summary: Mapped[dict[str, Any]]  # a `health.reports.Summary`
+    summary: Mapped[dict[str, Any]]  # a `programme.reports.Summary`
     cows: Mapped[list[dict[str, Any]]] = mapped_column(JSON, deferred=True)
+    voided_at: Mapped[datetime | None]
+    voided_by: Mapped[str | None]
+    void_reason: Mapped[str | None]
+
+
+class Goals(Base):
+    """What the farm reckons that lameness costs it, and how little it aims for. At most one row."""
+
+    __tablename__ = "goals"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    case_cost: Mapped[float | None]
+    currency: Mapped[str | None]
+    target_percent: Mapped[float | None]
 
 
 class SortOffer(Base):

@@ -8,10 +8,12 @@ from fastapi.responses import RedirectResponse
 
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.api.problems import found
+from hoofwatch.health.opinions import scores_of
 from hoofwatch.health.queries import cow_state, days_of, episodes_of, treatments_of
 from hoofwatch.health.walks import against_baseline, clips_to_compare, latest_pass, latest_passes
 from hoofwatch.herd.animals import Status
 from hoofwatch.herd.calendar import farm_day
+from hoofwatch.programme.checks import next_recheck
 from hoofwatch.store.cows import surviving
 from hoofwatch.store.listing import CowFilter, Paging, Period
 from hoofwatch.store.passes import IS_SCORED, page_of_passes
@@ -22,7 +24,8 @@ from hoofwatch.web.charts import mobility_chart
 from hoofwatch.web.rendering import render
 
 CHARTED = timedelta(weeks=16)
-PASSES_SHOWN = 8
+PROGRESS_SHOWN_FOR = timedelta(days=60)
+PASSES_SHOWN = SCORES_SHOWN = 8
 WALKS_ON_A_PAGE = 48
 
 router = APIRouter()
@@ -40,6 +43,8 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
         episodes, treatments = episodes_of(session, cow_id), treatments_of(session, cow_id)
         days = days_of(session, cow_id, today - CHARTED)
         trims = [farm_day(treatment.treated_at, zone) for treatment in treatments]
+        scores = scores_of(session, cow_id)
+        scored_on = [(farm_day(each.scored_at, zone), each.mobility_score) for each in scores]
         scored = latest_pass(session, cow_id, IS_SCORED)
         sound, filmed = clips_to_compare(session, cow_id, now)
         return render(
@@ -48,11 +53,14 @@ def cow_page(request: Request, service: ServiceDep, cow_id: str) -> Response:
             cow=cow,
             health=health,
             state=cow_state(health, now),
-            chart=mobility_chart(days, trims, today) if days else None,
+            chart=mobility_chart(days, trims, today, scored_on) if days else None,
             days=days,
             statuses=get_args(Status),
             episodes=episodes,
             treatments=treatments,
+            lately_trimmed=bool(trims) and today - trims[0] <= PROGRESS_SHOWN_FOR,
+            recheck_on=next_recheck(treatments[::-1], today, zone),
+            scores=scores[:SCORES_SHOWN],
             passes=latest_passes(session, PASSES_SHOWN, Pass.cow_id == cow_id),
             scored=scored,
             traits=against_baseline(session, scored) if scored else [],

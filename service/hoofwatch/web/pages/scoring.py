@@ -1,4 +1,4 @@
-"""A vet scores clips. The page holds neither the cow's number nor our score of her."""
+"""A vet scores clips, a person checks identities, and a page shows how the camera compares."""
 
 from typing import Annotated, get_args
 
@@ -8,7 +8,11 @@ from hoofwatch.api.fields import ServiceDep
 from hoofwatch.calibration.blind_scoring import next_to_score
 from hoofwatch.calibration.score_sheet import Scale
 from hoofwatch.gait.calibration import MIN_SCORES
+from hoofwatch.health.walks import latest_passes
+from hoofwatch.programme.spot_checks import next_to_check
+from hoofwatch.programme.trust import trust_in
 from hoofwatch.store.cameras import all_cameras
+from hoofwatch.store.tables.passes import Pass
 from hoofwatch.web.rendering import render
 
 router = APIRouter(prefix="/review")
@@ -21,6 +25,7 @@ def scoring_page(
     camera: Annotated[str, Query(max_length=64)] = "",
     skipped: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
+    """It holds neither the cow's number nor our score of her."""
     with service.database.read() as session:
         cameras = all_cameras(session)
         camera = camera or next((one.id for one in cameras), "")
@@ -37,3 +42,27 @@ def scoring_page(
             skipped=skipped,
             scales=get_args(Scale),
         )
+
+
+@router.get("/agreement")
+def agreement_page(
+    request: Request, service: ServiceDep, camera: Annotated[str, Query(max_length=64)] = ""
+) -> Response:
+    with service.database.read() as session:
+        cameras = all_cameras(session)
+        camera = camera or next((one.id for one in cameras), "")
+        trust = trust_in(session, camera)
+        ids = [each.pass_id for each in trust.disagreements]
+        walks = {row[0].id: row for row in latest_passes(session, len(ids), Pass.id.in_(ids))}
+        return render(
+            request, "agreement.html", trust=trust, walks=walks, cameras=cameras, camera_id=camera
+        )
+
+
+@router.get("/agreement/identity")
+def spot_check_page(
+    request: Request, service: ServiceDep, skipped: Annotated[int, Query(ge=0)] = 0
+) -> Response:
+    with service.database.read() as session:
+        question = next_to_check(service, session, skipped)
+        return render(request, "spot_check.html", question=question, skipped=skipped)

@@ -1,16 +1,13 @@
 // Dialogs, and buttons that act within the page.
 
 import { settle } from "./messages.js";
+import { startTrim } from "./trim.js";
 
 const actions = {
   clip: (link) => (open("clip", link).querySelector("video").src = link.dataset.clip),
   trim: (button) => {
-    const { trim, title } = button.dataset;
-    const form = open("trim", button).querySelector("form");
-    form.reset();
-    form.ariaBusy = "false";
-    for (const fault of form.querySelectorAll(".fault")) fault.remove();
-    Object.assign(form.dataset, { api: trim, about: `Trim of ${title}`, done: `Trim recorded: ${title}.` });
+    open("trim", button);
+    startTrim(button.dataset);
   },
   close: (button) => button.closest("dialog").close(),
   print: () => print(),

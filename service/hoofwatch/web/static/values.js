@@ -23,7 +23,7 @@ export function bodyOf(form, submitter, { api, fields = "{}" }) {
   }
   const isPatch = api.startsWith("PATCH");
   const body = Object.fromEntries(isPatch ? entries : given);
-  for (const box of form.querySelectorAll("[type=checkbox]")) {
+  for (const box of form.querySelectorAll("[type=checkbox][name]")) {
     const ticked = given.filter(([name]) => name === box.name).map(([, value]) => value);
     body[box.name] = "list" in box.dataset ? ticked : box.checked;
   }

@@ -1,32 +1,39 @@
-"""The mobility report for a milk buyer, and the list for a hoof trimmer."""
+"""The mobility report for a milk buyer."""
 
 from datetime import date, datetime, timedelta
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hoofwatch.errors import InputError
+from hoofwatch.health.edits import RowEdit
 from hoofwatch.health.prevalence import Tally
-from hoofwatch.health.queries import ListedCase, cases, evidence_of, scores_between
+from hoofwatch.health.queries import scores_between
 from hoofwatch.herd.calendar import day_start, farm_day
-from hoofwatch.herd.rules import State
+from hoofwatch.programme.figures import Share
+from hoofwatch.programme.goals import goals_of
+from hoofwatch.programme.summary import Programme
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import Settings
-from hoofwatch.store.cows import records_of
 from hoofwatch.store.listing import Paging, Period
-from hoofwatch.store.media import media_url
 from hoofwatch.store.passes import COUNTS, coverage
 from hoofwatch.store.tables.cows import Cow
-from hoofwatch.store.tables.health import CowDay, Treatment
+from hoofwatch.store.tables.health import CowDay
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.reports import Report
 
 LONGEST_REPORT_DAYS = 92
 USUAL_PERIOD = timedelta(days=6)  # from a report's first day to its last
 
-_Trim = Row[str, datetime, str | None, str]
+
+class Stretch(BaseModel):
+    """Some farm days. Each cow counts once in each week of them, at her last score in it."""
+
+    first_day: date
+    last_day: date
+    scored: int
+    prevalence: float | None
 
 
 class Summary(BaseModel):
@@ -57,6 +64,16 @@ class Summary(BaseModel):
     unscored_reasons: dict[str, int]
     provisional: bool
     """Some scores come from a camera that no vet has calibrated."""
+    period_prevalence: float | None = None
+    """The share lame over the whole period, where `prevalence` is as it ended."""
+    trend: list[Stretch] = []
+    """Week by week, counting back from the last day. Weeks with no scores are left out."""
+    previous: Stretch | None = None
+    """The period of the same length before this one, if any cow was scored in it."""
+    target_percent: float | None = None
+    new_cases: int | None = None
+    treated_in_48_hours: Share | None = None
+    """Of the cases that began in the period, and were found at least 48 hours before issue."""
 
 
 class ReportedCow(BaseModel):
@@ -71,6 +88,10 @@ class ReportedCow(BaseModel):
 class ReportReply(Summary):
     id: str
     issued_at: datetime
+    voided_at: datetime | None
+    """When it was marked as issued by mistake."""
+    voided_by: str | None
+    void_reason: str | None
 
 
 class WholeReport(ReportReply):
@@ -107,7 +128,16 @@ def whole_report(session: Session, report_id: str) -> WholeReport | None:
 
 
 def _described(report: Report) -> ReportReply:
-    return ReportReply(id=report.id, issued_at=report.issued_at, **report.summary)
+    own = ("id", "issued_at", "voided_at", "voided_by", "void_reason")
+    return ReportReply(**{name: getattr(report, name) for name in own}, **report.summary)
+
+
+def void_report(edit: RowEdit, report: Report, reason: str | None) -> ReportReply:
+    """It stays on record with its figures, since copies of it may have gone out."""
+    if not report.voided_at:
+        edit.change(report, voided_at=edit.service.clock(), voided_by=edit.by, void_reason=reason)
+        edit.record("void_report", None, None, reason)
+    return _described(report)
 
 
 def draw_up_report(
@@ -118,6 +148,8 @@ def draw_up_report(
     _check_period(first_day, last_day, farm_day(now, zone))
     since, until = day_start(first_day, zone), day_start(last_day + timedelta(days=1), zone)
     scores = {day.cow_id: day for day in scores_between(session, first_day, last_day)}
+    if not scores:
+        raise InputError(f"no cow was scored from {first_day} to {last_day}: choose other days")
     everyone = session.scalars(select(Cow).filter_by(merged_into=None))
     herd, cows = Tally(), []
     for cow in sorted(everyone, key=lambda cow: number_order(cow.number)):
@@ -129,6 +161,10 @@ def draw_up_report(
     uncalibrated = select(Pass.id).where(
         COUNTS, Pass.provisional, Pass.observed_at >= since, Pass.observed_at < until
     )
+    whole, trend = _over(session, first_day, last_day)
+    day_before = first_day - timedelta(days=1)
+    previous, _ = _over(session, day_before - (last_day - first_day), day_before)
+    figures = Programme(session, first_day, last_day, now, zone).whole_herd()
     summary = Summary(
         farm=settings.farm_name,
         issued_by=by,
@@ -146,12 +182,37 @@ def draw_up_report(
         passes_scored=seen.scored,
         unscored_reasons=seen.reasons,
         provisional=session.scalar(uncalibrated.limit(1)) is not None,
+        period_prevalence=whole.prevalence,
+        trend=trend,
+        previous=previous if previous.scored else None,
+        target_percent=goals_of(session).target_percent,
+        new_cases=figures.new_cases,
+        treated_in_48_hours=figures.treated_in_48_hours,
     )
     return Report(
         issued_at=now,
         summary=summary.model_dump(mode="json"),
         cows=[cow.model_dump(mode="json") for cow in cows],
     )
+
+
+def _over(session: Session, first_day: date, last_day: date) -> tuple[Stretch, list[Stretch]]:
+    """The whole period, and each of its weeks."""
+    whole, cows, weeks = Tally(), set(), []
+    for back in reversed(range(0, (last_day - first_day).days + 1, 7)):
+        last = last_day - timedelta(days=back)
+        first, week = max(last - USUAL_PERIOD, first_day), Tally()
+        for day in scores_between(session, first, last):
+            week.add(day.mobility_score, day.evidence)
+            cows.add(day.cow_id)
+        whole.merge(week)
+        weeks.append(
+            Stretch(first_day=first, last_day=last, scored=week.scored, prevalence=week.share)
+        )
+    period = Stretch(
+        first_day=first_day, last_day=last_day, scored=len(cows), prevalence=whole.share
+    )
+    return period, [week for week in weeks if week.scored]
 
 
 def _check_period(first_day: date, last_day: date, today: date) -> None:
@@ -165,76 +226,12 @@ def _check_period(first_day: date, last_day: date, today: date) -> None:
 
 def _reported(cow: Cow, score: CowDay | None) -> ReportedCow:
     return ReportedCow(
-        **_labels(cow),
+        **{name: getattr(cow, name) for name in ("number", "tag", "name", "group")},
         scored_on=score.day if score else None,
         mobility_score=score.mobility_score if score else None,
     )
 
 
-def _labels(cow: Cow | None) -> dict[str, Any]:
-    return {name: getattr(cow, name, None) for name in ("number", "tag", "name", "group")}
-
-
 def number_order(number: str | None) -> tuple[bool, int, str]:
     """Numbers are text, but 9 belongs before 10. Unnamed cows come last."""
     return number is None, len(number or ""), number or ""
-
-
-class TrimLine(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    cow_id: str | None
-    """Null for a very lame cow that was not recognised: find her by her picture."""
-    number: str | None
-    tag: str | None
-    name: str | None
-    group: str | None
-    state: State
-    mobility_score: int
-    provisional: bool
-    onset_on: date
-    reasons: list[str]
-    last_trim_on: date | None
-    last_trim_foot: str | None
-    last_trim_finding: str | None
-    seen_at: datetime
-    """The time of the pass that shows her."""
-    pass_id: str
-    picture_url: str | None
-
-
-def trim_list(session: Session, settings: Settings, now: datetime) -> list[TrimLine]:
-    """Today's cases, in the same order."""
-    listed = cases(session, now)
-    shown, records = (
-        evidence_of(session, listed),
-        records_of(session, (c.cow.id for c in listed if c.cow)),
-    )
-    trims = select(Treatment.cow_id, Treatment.treated_at, Treatment.foot, Treatment.finding)
-    trims = trims.where(Treatment.cow_id.in_(records)).order_by(Treatment.treated_at)
-    latest: dict[str | None, _Trim] = {
-        records[trim.cow_id]: trim for trim in session.execute(trims)
-    }
-    return [
-        _trim_line(case, shown[case.episode.shown_by], latest.get(case.episode.cow_id), settings)
-        for case in listed
-    ]
-
-
-def _trim_line(case: ListedCase, shown: Pass, trim: _Trim | None, settings: Settings) -> TrimLine:
-    episode = case.episode
-    return TrimLine(
-        cow_id=episode.cow_id,
-        **_labels(case.cow),
-        state=case.state,
-        mobility_score=episode.mobility_score,
-        provisional=episode.provisional,
-        onset_on=farm_day(episode.onset_at, settings.timezone),
-        reasons=episode.reasons,
-        last_trim_on=farm_day(trim.treated_at, settings.timezone) if trim else None,
-        last_trim_foot=trim.foot if trim else None,
-        last_trim_finding=trim.finding if trim else None,
-        seen_at=shown.observed_at,
-        pass_id=shown.id,
-        picture_url=media_url(shown.picture),
-    )
