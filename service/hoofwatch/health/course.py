@@ -295,7 +295,8 @@ class Course:
         self._mark_change(self.case, cause, reading, rules)
 
     def _mark_change(self, case: Case, cause: Cause, reading: Reading, rules: Rules) -> None:
-        if cause != "lame":  # her earlier passes have just been shown to be a poor guide
+        if cause != "lame" or self.trend.level < rules.lame_level:
+            # Her earlier passes have just been shown to be a poor guide.
             self.trend.log_odds, self.trend.weight = list(reading.log_odds), 2.0
         self.trimmed_at = case.mending_since = None
         case.cause, case.pass_id, case.provisional = cause, reading.pass_id, self.provisional

@@ -32,18 +32,18 @@ SHOWN_FOR = timedelta(days=2)  # then a case is shown by a newer pass, even a be
 @dataclass(frozen=True)
 class Rules:
     # The absolute test: her mean level, less `margin` over the root of its passes, is this high.
-    lame_level: float = -1.15  # raising it misses cows that were lame on arrival
-    margin: float = 2.7
+    lame_level: float = -0.9  # raising it misses cows that were lame on arrival
+    margin: float = 2.5
     # The test against her own past. Her limit is `rise + carried * usual + unsure / passes`.
-    rise: float = 0.86  # raising it misses cows that go from 1 to 2
-    carried: float = 0.76  # under 1, as a cow that reads high has less far to go
-    unsure: float = 0.7
-    lowest_limit: float = -3.0  # a rise that stays below this is too slight to be lameness
-    proof: float = 3.9  # the sum over her limit that opens a case; raising it makes alerts later
-    one_pass: float = 0.8  # the most of it that one pass can give, as it may be another cow's
+    rise: float = 1.0  # raising it misses cows that go from 1 to 2
+    carried: float = 0.85  # under 1, as a cow that reads high has less far to go
+    unsure: float = 2.4
+    lowest_limit: float = -3.05  # a rise that stays below this is too slight to be lameness
+    proof: float = 3.45  # the sum over her limit that opens a case; raising it makes alerts later
+    one_pass: float = 0.92  # the most of it that one pass can give, as it may be another cow's
     clearance: float = 0.55  # how far below her limit she must be to be mending
     setback: float = 0.25  # how far back up she may then go
-    sharp_rise: float = 3.7  # over her level at a trim, or over `lame_level`, to end the quiet
+    sharp_rise: float = 3.45  # over her level at a trim, or over `lame_level`, to end the quiet
     progress: float = 1.0  # a change in her level since a trim that is more than noise
 
     def stricter_by(self, step: float) -> "Rules":
