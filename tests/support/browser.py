@@ -29,7 +29,8 @@ def chromium():
 @contextmanager
 def dashboard(service):
     """Yields its address. No background job runs."""
-    server = uvicorn.Server(uvicorn.Config(build_app(service), log_config=None))
+    config = uvicorn.Config(build_app(service), log_config=None, timeout_graceful_shutdown=5)
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

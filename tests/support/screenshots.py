@@ -16,7 +16,7 @@ WITH_COMPILING_MS = 900_000
 
 
 def picture(page):
-    page.wait_for_timeout(1500)  # for clips to reach the middle of a walk
+    page.wait_for_timeout(3000)  # for clips to reach the middle of a walk
     return cv2.imdecode(np.frombuffer(page.screenshot(), np.uint8), cv2.IMREAD_COLOR)
 
 
