@@ -20,7 +20,7 @@ from hoofwatch.shape import topology
 from hoofwatch.simulation.coats import draw_coat
 from hoofwatch.simulation.gaits import draw_walk
 from hoofwatch.simulation.lane import Scene
-from hoofwatch.simulation.traffic import _too_close as too_close
+from hoofwatch.simulation.traffic import too_close
 from hoofwatch.simulation.walkers import Walker, crossing
 
 _DAY_S = 24 * 3600
