@@ -54,7 +54,7 @@ def test_a_cow_turns_lame_in_the_demos_lane_and_a_receiver_hears(
                 (alert,) = wait_for(her_alerts, WITH_COMPILING_S)
                 evidence = api.get(f"/v1/passes/{alert['pass_id']}").json()
                 health = api.get(f"/v1/cows/{alert['cow']['id']}/health").json()
-            assert evidence["model_version"] != "simulated", "the real pipeline scored it"
+            assert evidence["source"] != "simulated", "the real pipeline scored it"
             assert (health["state"], len(health["episodes"])) == ("new_case", 1)
             assert len(health["daily"]) > 28
 
