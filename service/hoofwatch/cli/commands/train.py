@@ -57,7 +57,8 @@ def train(
         _prepare(out)
         _relearn(walks, datasets, models, out, seed)
         return
-    if not all(map(find_spec, ("onnx", "timm", "torch", "transformers"))):
+    labeller = () if models and not videos else ("transformers",)
+    if not all(map(find_spec, ("onnx", "timm", "torch", *labeller))):
         raise InputError("training needs the `train` extra: pip install '.[train]'")
     if videos and hold_out:
         raise InputError(
