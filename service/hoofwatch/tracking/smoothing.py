@@ -241,7 +241,8 @@ def _hold_stances(times_s: Floats, hoof: Floats, planted: Bools) -> None:
         stops[start] = stop
     for start in np.argsort(np.arange(len(hoof)) - stops, kind="mergesort"):
         stop = stops[start]
-        if times_s[stop - 1] - times_s[start] >= _STANCE_S and not planted[start:stop].any():
+        if times_s[stop - 1] - times_s[start] >= _STANCE_S and not planted[start]:
+            stop = start + np.append(planted[start:stop], True).argmax()
             spot = np.array([np.median(hoof[start:stop, 0]), np.median(hoof[start:stop, 1])])
             # Rolling onto her toe is no step: a stance just beside a longer one is part of it.
             for beside in range(max(start - 3, 0), min(stop + 3, len(hoof))):
