@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hoofwatch.evaluation.gait import without_legs
 from hoofwatch.gait.geometry_fit import Learner, geometry_from, measure_through, pans
 from hoofwatch.gait.measuring import measure
 from hoofwatch.gait.walk import Walk
@@ -41,6 +42,15 @@ def test_one_walk_with_no_picture_size_straightens_itself(leftwards):
     walk, true = Walk(seen.times_s, keypoints), arch_of(measure(lane_walk(0)))
     bent, straightened = (arch_of(m) - true for m in (measure(walk), measure_through(walk, None)))
     assert abs(straightened) < 0.5 * bent
+
+
+def test_cows_behind_a_wall_teach_the_lens_and_invent_no_pitch():
+    rng, walks = np.random.default_rng(0), herd_through(Mount(1.2, 3, 110), 11)
+    jittery = [replace(w, keypoints=rng.normal(w.keypoints, 2)) for w in walks]
+    *taught, new = map(without_legs, jittery)
+    geometry = geometry_from(taught)
+    assert abs(geometry.pitch_deg) < 10 and geometry.squeeze == 1 and geometry.barrel > 0.2
+    assert measure_through(new, geometry).seen.basis == "posture"
 
 
 def test_an_arched_herd_is_not_straightened_into_a_sound_one():

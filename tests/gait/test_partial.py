@@ -63,7 +63,7 @@ def test_legs_that_the_tracker_only_guessed_cannot_make_a_cow_lame():
 
 
 def test_a_foreshortened_cow_whose_legs_cannot_be_followed_is_seen_from_behind():
-    short = replace(MILD, keypoints=MILD.keypoints * (0.72, 1), outline_fit=0.93)
+    short = replace(MILD, keypoints=MILD.keypoints * (0.71, 1), outline_fit=0.93)
     assert [SCORER.score(sure_of_legs(short, sure)).reason for sure in (1, 0.1)] == [
         None,
         "not_side_on",

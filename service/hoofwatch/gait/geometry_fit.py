@@ -36,6 +36,7 @@ _WHEELBASE_SD, _SKEW_SD = 0.045, 0.035
 # length are fitted as logarithms.
 _USUAL = np.array([0, 0, 0, 0.1, 0.2, 5, 0, 0])
 _SPREAD = np.array([0.01, 0.01, 0.3, 0.2, 0.4, 20, 20, 10])
+_NEED_FEET = [2, 4, 5]  # squeeze, focal length and pitch
 _UNKNOWN_CENTRE_SD = 0.3
 _PICTURE_HEIGHT = 4.0  # in back lengths, where a keypoint file does not say
 _WILD = 2.0  # standard deviations; a larger misfit pulls less and less
@@ -146,8 +147,13 @@ def crossing_of(walk: Walk) -> Crossing | None:
 
 def fit_geometry(crossings: Sequence[Crossing]) -> Geometry:
     """The most probable geometry. The crossings must be from one camera, at one picture size."""
-    stations = np.stack([crossing.stations for crossing in crossings])
+    with_feet = [crossing for crossing in crossings if crossing.has_feet]
     usual, spread = _USUAL.copy(), _SPREAD.copy()
+    if len(with_feet) >= min(FEWEST_PASSES, len(crossings)):
+        crossings = with_feet
+    else:  # a back is only a line, which cannot show how the picture is scaled across it
+        spread[_NEED_FEET] = 0
+    stations = np.stack([crossing.stations for crossing in crossings])
     if picture := crossings[0].picture:
         unit, centre = float(picture[1]), np.divide(picture, 2)
     else:

@@ -28,7 +28,7 @@ WALKING = 0.25  # the least `legs.activity` of a frame whose posture counts
 # One who is shorter than `OBLIQUE` is seen either from behind or in a squeezed picture. Only in a
 # squeezed picture does her outline still fit well and her legs swing regularly.
 FLATTENED, SQUARE, OBLIQUE, SQUEEZED = 0.45, 1.15, 1.4, 3.2
-OBLIQUE_WITHOUT_LEGS = 1.25  # legs that cannot be followed are one more sign of a view from behind
+OBLIQUE_WITHOUT_LEGS = 1.3  # legs that cannot be followed are one more sign of a view from behind
 MIN_FITS = (0.8, 0.89)  # of her outline, when she is square and when she is oblique
 SQUEEZED_REGULARITY = 0.85
 
@@ -110,7 +110,7 @@ def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
     strides, traits = _from_legs(stepping)
     if as_filmed:
         _, foreshortening = upright(as_filmed)
-    if with_legs.any() and not strides:  # her wheelbase is unsteady in less than a stride
+    if not strides:  # her wheelbase is then unsteady, so the length of her back has a say too
         foreshortening *= np.sqrt(height / HEIGHT)
     most = OBLIQUE if with_legs.any() else OBLIQUE_WITHOUT_LEGS
     most = SQUEEZED if traits.get("leg_regularity", 0) >= SQUEEZED_REGULARITY else most

@@ -17,6 +17,10 @@ from hoofwatch.shape import skeleton
 from hoofwatch.tracking.track import Track, TrackedFrame
 
 _ENOUGH_WHOLE_FRAMES = 12  # about a second; with fewer, frames that cut her off are used too
+# An outline fits easily where part of her is out of the picture. So such a frame counts as fitting
+# well enough for a square view, and not well enough to vouch for a foreshortened one.
+_CUT_OFF_FIT = 0.82
+_UNSEEN = ("occluded", "too_dark")
 _MOST_WAITING = 30  # passes of a file that are held back until its camera is known
 
 
@@ -39,7 +43,9 @@ def walk_of(track: Track, size: Size) -> Walk | None:
         keypoints=keypoints,
         confidence=np.array([frame.confidence for frame in used]) * inside,
         picture=size,
-        outline_fit=float(np.median([frame.agreement for frame in whole])),
+        outline_fit=float(
+            np.median([_fit(frame) for frame in frames if frame.fault not in _UNSEEN])
+        ),
     )
     return Walk.unpack(walk.pack())
 
@@ -95,6 +101,10 @@ def through(scorer: Scorer, finished: FinishedPass, geometry: Geometry | None) -
     return replace(finished, gait=scorer.rescore(finished.gait, finished.walk, geometry))
 
 
+def _fit(frame: TrackedFrame) -> float:
+    return min(frame.agreement, _CUT_OFF_FIT) if frame.fault == "out_of_frame" else frame.agreement
+
+
 def _back_in_view(frame: TrackedFrame, size: Size) -> bool:
     back = frame.keypoints[skeleton.WITHERS :]
-    return frame.fault not in ("occluded", "too_dark") and bool(((back > 0) & (back < size)).all())
+    return frame.fault not in _UNSEEN and bool(((back > 0) & (back < size)).all())
