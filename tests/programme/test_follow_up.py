@@ -139,3 +139,11 @@ def test_a_calving_is_remembered_a_corrected_date_is_not_and_undoing_forgets_it(
         assert (str(was) in (after or [])) == (gap >= 200)
         assert earlier_calvings(after, now, was) == known
         known, was = after, now
+
+
+@sqlite_only
+def test_a_new_case_after_a_routine_trim_is_not_a_treatment_that_failed(cow):
+    cow.walks("000000")
+    cow.trim(**NOTHING)
+    cow.walks("000222", days=20)
+    assert (len(cow.lines()), cow.follow_up()) == (1, [])

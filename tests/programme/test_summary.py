@@ -24,7 +24,9 @@ def cases_of(health, now):
     for episode in episodes:
         onset, found = at(episode["onset_at"]), at(episode["detected_at"])
         end = at(episode["ended_at"]) if episode["ended_at"] else now
-        times = (at(trim["treated_at"]) for trim in health["treatments"])
+        times = (
+            at(trim["treated_at"]) for trim in health["treatments"] if trim["purpose"] != "recheck"
+        )
         treated = min((time for time in times if onset - DAY <= time <= end), default=None)
         recovered = episode["state"] == "recovered"
         case = {"day": onset.date(), "wait": None, "cured": None, "again": None, "prompt": None}

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from hoofwatch.evaluation.table import Table
 from hoofwatch.gait.mobility import LAME_FROM
 from hoofwatch.programme.figures import YEAR_DAYS, Share, share_of
-from hoofwatch.programme.outcomes import CURED_WITHIN, PROMPTLY, RECURS_WITHIN
+from hoofwatch.programme.outcomes import CURED_WITHIN_S, PROMPTLY_S, RECURS_WITHIN_S
 from hoofwatch.programme.summary import Programme
 from hoofwatch.runtime.service import Service
 from hoofwatch.settings import load_settings
@@ -23,6 +23,9 @@ from hoofwatch.store.tables.sources import Camera
 from hoofwatch.upkeep.startup import opened, prepare
 
 DAYS = 365
+PROMPTLY, CURED_WITHIN, RECURS_WITHIN = (
+    timedelta(seconds=each) for each in (PROMPTLY_S, CURED_WITHIN_S, RECURS_WITHIN_S)
+)
 
 
 def hoof_health_table(cows: int, seed: int) -> Table:
@@ -43,7 +46,8 @@ def _compare(service: Service, herd: Sequence[SimulatedCow]) -> list[list[str]]:
         ours = Programme(
             session, first_day, now.date(), now, service.settings.timezone
         ).whole_herd()
-        for trim in session.scalars(select(Treatment).order_by(Treatment.treated_at)):
+        treatments = select(Treatment).where(Treatment.purpose != "recheck")
+        for trim in session.scalars(treatments.order_by(Treatment.treated_at)):
             trims[trim.cow_id].append(trim.treated_at)
     waits, prompt, cured, recurred = [], [], [], []
     cases = [(cow, *case) for cow in herd for case in cow.cases if case[0] < now]

@@ -101,7 +101,11 @@ class Course:
                 self.excused = True
         if (state := self._state(entry.at, rules)) != self.state:
             self.state, self.since = state, entry.at
-        return self.case if self.case is not before else None
+        if self.case is None or self.case is before:
+            return None
+        if self.case.cause != "worse_after_trim":
+            self.before_trim = None  # that trim was no treatment of this case
+        return self.case
 
     def log_odds(self, rules: Rules) -> list[float]:
         """Her scores as they are reported. In a case, `lame_level` stands for an even chance."""

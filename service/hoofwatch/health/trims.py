@@ -22,7 +22,7 @@ from hoofwatch.store.tables.health import Episode, Treatment
 
 CLOCK_SLACK = timedelta(minutes=10)
 DATED_WITHIN = timedelta(days=1)  # a trim that is written down later has a day, but no true time
-LATEST_RECHECK_DAYS = 180
+LATEST_RECHECK_DAYS = 60
 
 
 @dataclass(frozen=True)

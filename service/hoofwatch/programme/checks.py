@@ -7,7 +7,7 @@ from itertools import dropwhile, takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Row, select
+from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from hoofwatch.gait.mobility import LAME_FROM
@@ -28,6 +28,10 @@ Why = Literal[
 
 RECHECK_LISTED_FOR = timedelta(days=21)  # past its date; a farm that does none gets no endless list
 BLOCK_LISTED_FOR = timedelta(days=60)  # by then it has worn away or fallen off
+_LONGEST_LISTED = max(
+    timedelta(days=LATEST_RECHECK_DAYS) + RECHECK_LISTED_FOR,
+    timedelta(days=BLOCK_DAYS) + BLOCK_LISTED_FOR,
+)
 # Days in milk: when each check falls due, when it is too late, and from when a trim counts as it.
 ROUTINE: dict[Why, tuple[int, int, int]] = {
     "early_lactation": (60, 120, 40),
@@ -58,6 +62,22 @@ _Due = tuple[str, Why, date]  # a cow's id, why, and since when
 
 def follow_ups(session: Session, now: datetime, zone: tzinfo) -> list[Check]:
     """Treated cows: those not improving, then rechecks and blocks, the most overdue first."""
+    due, blocks = _to_follow_up(session, now, zone)
+    checks = _checks(session, due, farm_day(now, zone), zone)
+    for check in checks:
+        check.blocks = blocks[check.cow_id]
+    return sorted(checks, key=lambda check: ("not_improving" not in check.why, check.due_on))
+
+
+def count_follow_ups(session: Session, now: datetime, zone: tzinfo) -> int:
+    cow_ids = {cow_id for cow_id, _, _ in _to_follow_up(session, now, zone)[0]}
+    return session.execute(select(func.count()).where(Cow.id.in_(cow_ids), IS_PRESENT)).scalar_one()
+
+
+def _to_follow_up(
+    session: Session, now: datetime, zone: tzinfo
+) -> tuple[list[_Due], dict[str, list[str | None]]]:
+    """What is due, and each cow's feet that have a block to take off."""
     today = farm_day(now, zone)
     unimproved = session.scalars(
         select(CowHealth.cow_id)
@@ -75,10 +95,7 @@ def follow_ups(session: Session, now: datetime, zone: tzinfo) -> list[Check]:
             if off_on <= today <= off_on + BLOCK_LISTED_FOR:
                 due.append((cow_id, "block", off_on))
                 blocks[cow_id].append(foot)
-    checks = _checks(session, due, today, zone)
-    for check in checks:
-        check.blocks = blocks[check.cow_id]
-    return sorted(checks, key=lambda check: ("not_improving" not in check.why, check.due_on))
+    return due, blocks
 
 
 def next_recheck(trims: Sequence[Any], today: date, zone: tzinfo) -> date | None:
@@ -92,7 +109,7 @@ def next_recheck(trims: Sequence[Any], today: date, zone: tzinfo) -> date | None
 
 def _recent_trims(session: Session, now: datetime) -> dict[str, list[Row[*tuple[Any, ...]]]]:
     """Oldest first, by the id that their cow now goes by."""
-    since = now - timedelta(days=LATEST_RECHECK_DAYS) - RECHECK_LISTED_FOR
+    since = now - timedelta(days=1) - _LONGEST_LISTED
     rows = session.connection().execute(
         select(Treatment.cow_id, Cow.merged_into, Treatment.treated_at, Treatment.recorded_at)
         .add_columns(Treatment.purpose, Treatment.recheck_days, Treatment.foot)
@@ -102,7 +119,7 @@ def _recent_trims(session: Session, now: datetime) -> dict[str, list[Row[*tuple[
         .order_by(Treatment.treated_at, Treatment.block)
     )
     trims: dict[str, list[Row[*tuple[Any, ...]]]] = defaultdict(list)
-    for trim in rows:
+    for trim in rows.all():
         trims[present_id(session, trim[0]) if trim[1] else trim[0]].append(trim)
     return trims
 
@@ -175,7 +192,7 @@ def _checks(session: Session, due: Sequence[_Due], today: date, zone: tzinfo) ->
         .where(Cow.id.in_(reasons), IS_PRESENT)
     )
     checks = {}
-    for cow_id, number, tag, name, group, calved_on, score in rows:
+    for cow_id, number, tag, name, group, calved_on, score in rows.all():
         trimmed_on, feet = visits.get(cow_id, NO_VISIT)
         checks[cow_id] = Check(
             cow_id=cow_id,

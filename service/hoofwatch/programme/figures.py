@@ -1,13 +1,13 @@
 """The programme's figures for one part of the herd. No rate is given from a handful."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import median
 
 from pydantic import BaseModel, ConfigDict
 
 from hoofwatch.health.estimate import STRONGEST, estimate
-from hoofwatch.programme.outcomes import Outcome, Trim
+from hoofwatch.programme.outcomes import Outcome
 
 FEWEST = 10  # cows or cases behind a rate; with fewer, one of them moves it by over ten points
 FEWEST_COW_DAYS = 700  # behind a yearly rate of new cases
@@ -59,11 +59,14 @@ def figures_of(
     cows: int,
     cow_days: Sequence[int],
     cases: Sequence[Outcome],
-    lesions: Sequence[Trim],
+    lesions: Sequence[tuple[str, str]],
     case_cost: float | None,
 ) -> Figures:
-    """`cow_days` counts them by their evidence of lameness, from the least to the most."""
-    total, new = sum(cow_days), sum(case.is_new for case in cases)
+    """`cow_days` counts them by their evidence of lameness, from the least to the most.
+
+    Each of `lesions` is a finding and a foot.
+    """
+    total, new = sum(cow_days), sum([case.is_new for case in cases])
     lame = estimate(dict(enumerate(cow_days, start=-STRONGEST))) if cows >= FEWEST else None
     waits = [case.days_to_treatment for case in cases if case.days_to_treatment is not None]
     is_enough = cows >= FEWEST and total >= FEWEST_COW_DAYS
@@ -77,22 +80,21 @@ def figures_of(
         new_cases_per_100_cows=round(100 * new * YEAR_DAYS / total, 1) if is_enough else None,
         treated=len(waits),
         days_to_treatment=round(median(waits), 1) if len(waits) >= FEWEST else None,
-        treated_in_48_hours=share_of(case.prompt for case in cases),
-        cure_rate=share_of(case.cured for case in cases),
-        recurrence=share_of(case.recurred for case in cases),
+        treated_in_48_hours=share_of([case.prompt for case in cases]),
+        cure_rate=share_of([case.cured for case in cases]),
+        recurrence=share_of([case.recurred for case in cases]),
         cost=None if case_cost is None else round(len(cases) * case_cost, 2),
         lesions=_by_lesion_and_foot(lesions),
     )
 
 
-def share_of(answers: Iterable[bool | None]) -> Share:
-    known = [answer for answer in answers if answer is not None]
-    count, of = sum(known), len(known)
+def share_of(answers: Sequence[bool | None]) -> Share:
+    count, of = answers.count(True), len(answers) - answers.count(None)
     return Share(count=count, of=of, share=round(count / of, 3) if of >= FEWEST else None)
 
 
-def _by_lesion_and_foot(trims: Sequence[Trim]) -> dict[str, dict[str, int]]:
+def _by_lesion_and_foot(lesions: Sequence[tuple[str, str]]) -> dict[str, dict[str, int]]:
     feet: dict[str, dict[str, int]] = {}
-    for (foot, finding), count in Counter([trim[1:3] for trim in trims]).items():
-        feet.setdefault(str(finding), {})[str(foot or "unknown")] = count
-    return dict(sorted(feet.items(), key=lambda item: (-sum(item[1].values()), item[0])))
+    for (finding, foot), count in sorted(Counter(lesions).items()):
+        feet.setdefault(finding, {})[foot] = count
+    return dict(sorted(feet.items(), key=lambda item: -sum(item[1].values())))

@@ -1,32 +1,28 @@
-"""The cases of lameness that began in a period, and what became of each."""
+"""The cases of lameness that began in a period, and what became of each.
 
-from bisect import bisect_left
+Times here are Unix seconds, since making thousands of datetimes would be most of a page's work.
+"""
+
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
-from typing import NamedTuple
+from datetime import date, datetime
+from typing import Any
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Float, cast, extract, func, select
+from sqlalchemy.orm import QueryableAttribute, Session
 
 from hoofwatch.health.trims import DATED_WITHIN
-from hoofwatch.herd.calendar import farm_day
 from hoofwatch.store.tables.health import CowDay, CowHealth, Episode, Treatment
 
-SEEN_SOUND_FOR = timedelta(days=5)  # lowering it counts cows that arrived lame as new cases
-CURED_WITHIN = timedelta(days=42)  # of her first trim
-RECURS_WITHIN = timedelta(days=60)  # of her recovery
-PROMPTLY = timedelta(hours=48)
+DAY_S = 86_400
+CURED_WITHIN_S = 42 * DAY_S  # of her first trim
+RECURS_WITHIN_S = 60 * DAY_S  # of her recovery
+PROMPTLY_S = 2 * DAY_S
 
 IS_A_CASE = ~Episode.void & Episode.state.in_(("open", "recovered", "lapsed"))
 
-
-class Trim(NamedTuple):
-    treated_at: datetime
-    foot: str | None
-    finding: str
-    purpose: str
+Trim = tuple[float, str | None, str]  # when, the foot and the finding
 
 
 @dataclass(slots=True)
@@ -36,75 +32,73 @@ class Outcome:
     episode_id: str
     cow: int  # her place in the `Roster`
     state: str
-    onset_on: date
-    detected_at: datetime
-    ended_at: datetime | None
-    is_new: bool
+    onset_s: float
+    detected_s: float
+    ended_s: float | None
+    first_scored_on: date
     trims: list[Trim]
+    is_new: bool = False
     days_to_treatment: float | None = None
     prompt: bool | None = None
     cured: bool | None = None
     recurred: bool | None = None
 
 
+def _seconds(column: QueryableAttribute[Any]) -> ColumnElement[float]:
+    return cast(extract("epoch", column), Float)
+
+
 def trims_since(
     session: Session, since: datetime, place: Mapping[str, int]
 ) -> dict[int, list[Trim]]:
-    """Each cow's, oldest first, with any that could belong to a case that began at `since`."""
+    """Each cow's, oldest first, with any that may treat a case that began then. No rechecks."""
     rows = session.connection().execute(
-        select(Treatment.cow_id, *(getattr(Treatment, name) for name in Trim._fields))
-        .where(Treatment.treated_at >= since - DATED_WITHIN)
+        select(Treatment.cow_id, _seconds(Treatment.treated_at), Treatment.foot, Treatment.finding)
+        .where(Treatment.treated_at >= since - DATED_WITHIN, Treatment.purpose != "recheck")
         .order_by(Treatment.treated_at)
     )
     trims = defaultdict(list)
-    for cow_id, *trim in rows:
-        trims[place[cow_id]].append(Trim(*trim))
+    for cow_id, at, foot, finding in rows.all():
+        trims[place[cow_id]].append((at, foot, finding))
     return trims
 
 
 def outcomes_of(
     session: Session,
     since: datetime,
-    now: datetime,
-    zone: tzinfo,
+    now_s: float,
     place: Mapping[str, int],
     trims: Mapping[int, list[Trim]],
 ) -> list[Outcome]:
-    """Of every case that has begun since then, oldest first."""
+    """Of every case that has begun since then, oldest first. The caller sets `is_new`."""
     first_scored = select(func.min(CowDay.day)).filter_by(cow_id=Episode.cow_id).scalar_subquery()
+    times = Episode.onset_at, Episode.detected_at, Episode.ended_at, CowHealth.last_scored_at
     rows = session.connection().execute(
-        select(Episode.id, CowHealth.cow_id, Episode.state, Episode.onset_at, Episode.detected_at)
-        .add_columns(Episode.ended_at, first_scored, CowHealth.last_scored_at)
+        select(Episode.id, CowHealth.cow_id, Episode.state, first_scored, *map(_seconds, times))
         .join_from(Episode, CowHealth, CowHealth.cow_id == Episode.cow_id)
         .where(IS_A_CASE, Episode.onset_at >= since)
         .order_by(Episode.onset_at.desc(), Episode.id)
     )
-    outcomes = []
-    next_onset: dict[str, datetime] = {}
-    for id, cow_id, state, onset_at, detected_at, ended_at, first_day, last_scored_at in rows:
-        onset_on, following = farm_day(onset_at, zone), next_onset.get(cow_id)
-        hers = trims.get(place[cow_id], [])
-        during = hers[bisect_left(hers, (onset_at - DATED_WITHIN,)) :]
-        during = [trim for trim in during if trim.treated_at <= (ended_at or now)]
-        is_new = onset_on >= first_day + SEEN_SOUND_FOR
-        its = Outcome(id, place[cow_id], state, onset_on, detected_at, ended_at, is_new, during)
-        _judge(its, following, last_scored_at, now)
-        outcomes.append(its)
-        next_onset[cow_id] = onset_at
+    outcomes, slack_s = [], DATED_WITHIN.total_seconds()
+    next_onset: dict[int, float] = {}
+    for id, cow_id, state, first_day, onset_s, detected_s, ended_s, last_scored_s in rows.all():
+        cow, start, end = place[cow_id], onset_s - slack_s, ended_s or now_s
+        during = [trim for trim in trims.get(cow, ()) if start <= trim[0] <= end]
+        outcomes.append(Outcome(id, cow, state, onset_s, detected_s, ended_s, first_day, during))
+        _judge(outcomes[-1], next_onset.get(cow), last_scored_s, now_s)
+        next_onset[cow] = onset_s
     return outcomes[::-1]
 
 
-def _judge(
-    case: Outcome, next_onset: datetime | None, last_scored_at: datetime, now: datetime
-) -> None:
+def _judge(case: Outcome, next_onset_s: float | None, last_scored_s: float, now_s: float) -> None:
     """Good and bad outcomes alike count only once she has been watched for the whole term."""
-    recovered_at = case.ended_at if case.state == "recovered" else None
-    if now >= case.detected_at + PROMPTLY:
-        case.prompt = bool(case.trims) and case.trims[0].treated_at <= case.detected_at + PROMPTLY
-    if case.trims:
-        treated_at = case.trims[0].treated_at
-        case.days_to_treatment = max((treated_at - case.detected_at) / timedelta(days=1), 0)
-        if last_scored_at >= treated_at + CURED_WITHIN:
-            case.cured = recovered_at is not None and recovered_at <= treated_at + CURED_WITHIN
-    if recovered_at and last_scored_at >= recovered_at + RECURS_WITHIN:
-        case.recurred = next_onset is not None and next_onset <= recovered_at + RECURS_WITHIN
+    recovered_s = case.ended_s if case.state == "recovered" else None
+    treated_s = case.trims[0][0] if case.trims else None
+    if now_s >= case.detected_s + PROMPTLY_S:
+        case.prompt = treated_s is not None and treated_s <= case.detected_s + PROMPTLY_S
+    if treated_s:
+        case.days_to_treatment = max((treated_s - case.detected_s) / DAY_S, 0)
+        if last_scored_s >= treated_s + CURED_WITHIN_S:
+            case.cured = recovered_s is not None and recovered_s <= treated_s + CURED_WITHIN_S
+    if recovered_s and last_scored_s >= recovered_s + RECURS_WITHIN_S:
+        case.recurred = next_onset_s is not None and next_onset_s <= recovered_s + RECURS_WITHIN_S

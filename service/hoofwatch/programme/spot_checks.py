@@ -24,10 +24,11 @@ def next_to_check(
     service: Service, session: Session, skipped: int
 ) -> tuple[Cow, Pass, Pass] | None:
     """A cow, a pass that was taken for her, and an earlier one of hers to compare it with."""
+    # A join would start from every sighting by coat that there has ever been.
+    method = select(Sighting.method).filter_by(pass_id=Pass.id).scalar_subquery()
     pool = session.execute(
         select(Pass.id, Pass.cow_id, Pass.observed_at, Pass.picture)
-        .join(Sighting, Sighting.pass_id == Pass.id)
-        .where(Sighting.method == "coat", Pass.cow_id.is_not(None), Pass.picture.is_not(None))
+        .where(Pass.picture.is_not(None), method == "coat")
         .where(Pass.observed_at >= service.clock() - RECENT)
         .order_by(Pass.observed_at.desc(), Pass.id.desc())
         .limit(POOL)

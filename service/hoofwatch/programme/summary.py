@@ -1,7 +1,8 @@
 """The programme's figures for a period: the whole herd's, and by month, group, parity and stage."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from hoofwatch.herd.calendar import day_start, farm_day
 from hoofwatch.programme.figures import Figures, figures_of
 from hoofwatch.programme.goals import FarmGoals, goals_of
 from hoofwatch.programme.outcomes import Outcome, outcomes_of, trims_since
-from hoofwatch.programme.roster import PARITIES, STAGES, Roster
+from hoofwatch.programme.roster import PARITIES, STAGES, UNKNOWN, Roster
 from hoofwatch.store.listing import Period
 from hoofwatch.store.tables.cows import Cow
 
 USUAL_PERIOD = timedelta(days=364)  # from the first day to the last
 LONGEST_YEARS = 10
+SEEN_SOUND_DAYS = 5  # lowering it counts cows that arrived lame as new cases
 _EVIDENCES = 2 * STRONGEST + 1
 
 CASE_COLUMNS = (
@@ -62,20 +64,28 @@ class Programme:
         self._session, self._days = session, (first_day, last_day)
         self._goals = goals_of(session)
         self._roster = roster = Roster(session, first_day, last_day)
-        since = day_start(first_day, zone)
+        days = range(first_day.toordinal(), last_day.toordinal() + 2)
+        midnights = [day_start(date.fromordinal(day), zone).timestamp() for day in days]
+
+        def day_of(at_s: float) -> int:
+            return days[bisect_right(midnights, at_s) - 1]
+
+        since, start_s, end_s = day_start(first_day, zone), midnights[0], midnights[-1]
         trims = trims_since(session, since, roster.place)
-        later = outcomes_of(session, since, now, zone, roster.place, trims)
-        self._cases = [case for case in later if case.onset_on <= last_day]
-        self._onsets = _columns([(case.cow, case.onset_on.toordinal()) for case in self._cases])
+        later = outcomes_of(session, since, now.timestamp(), roster.place, trims)
+        self._cases = [case for case in later if case.onset_s < end_s]
+        onsets = [(case.cow, day_of(case.onset_s)) for case in self._cases]
+        for case, (_, day) in zip(self._cases, onsets, strict=True):
+            case.is_new = day >= case.first_scored_on.toordinal() + SEEN_SOUND_DAYS
         # A lesion counts once a visit, though it may be recorded for each claw.
         lesions = {
-            (cow, day.toordinal(), trim.foot, trim.finding): trim
+            (cow, day_of(at_s), finding, foot or UNKNOWN)
             for cow, hers in trims.items()
-            for trim in hers
-            if trim.finding != "nothing_found" and trim.purpose != "recheck"
-            if first_day <= (day := farm_day(trim.treated_at, zone)) <= last_day
+            for at_s, foot, finding in hers
+            if finding != "nothing_found" and start_s <= at_s < end_s
         }
-        self._lesions, self._finds = list(lesions.values()), _columns([key[:2] for key in lesions])
+        self._lesions = [lesion[2:] for lesion in lesions]
+        self._onsets, self._finds = _columns(onsets), _columns([lesion[:2] for lesion in lesions])
         self._weeks, self._cows = np.nonzero(roster.scored)
         self._evidence = roster.evidence[self._weeks, self._cows] + STRONGEST
 
@@ -116,10 +126,10 @@ class Programme:
         return [
             dict(zip(("number", "tag"), labels[roster.cow_ids[case.cow]], strict=True))
             | {"group": roster.groups[group], "parity": PARITIES[parity], "stage": STAGES[stage]}
-            | {"cost": cost, "cow_id": roster.cow_ids[case.cow]}
+            | {"onset_on": date.fromordinal(day), "cost": cost, "cow_id": roster.cow_ids[case.cow]}
             | _described(case)
-            for case, group, parity, stage in zip(
-                self._cases, *roster.classes(*self._onsets), strict=True
+            for case, day, group, parity, stage in zip(
+                self._cases, self._onsets[1], *roster.classes(*self._onsets), strict=True
             )
         ]
 
@@ -181,10 +191,13 @@ def _has_anything(figures: Figures) -> bool:
 
 
 def _described(case: Outcome) -> dict[str, Any]:
-    own = ("episode_id", "state", "onset_on", "detected_at", "ended_at", "is_new", "cured")
-    found = (f"{trim.finding} {trim.foot or ''}".strip() for trim in case.trims)
-    return {name: getattr(case, name) for name in (*own, "recurred", "days_to_treatment")} | {
-        "treated_at": case.trims[0].treated_at if case.trims else None,
+    own = ("episode_id", "state", "is_new", "days_to_treatment", "cured", "recurred")
+    times = {"detected_at": case.detected_s, "ended_at": case.ended_s}
+    times["treated_at"] = case.trims[0][0] if case.trims else None
+    found = (f"{finding} {foot or ''}".strip() for _, foot, finding in case.trims)
+    return {
+        **{name: getattr(case, name) for name in own},
+        **{name: at_s and datetime.fromtimestamp(at_s, UTC) for name, at_s in times.items()},
         "treated_in_48_hours": case.prompt,
         "found": list(dict.fromkeys(found)),
     }

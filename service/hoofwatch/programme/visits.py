@@ -41,7 +41,7 @@ def last_visits(session: Session, cow_ids: Iterable[str], zone: tzinfo) -> dict[
     )
     days: dict[str, date] = {}
     feet = defaultdict(list)
-    for record, at, foot, finding, block in rows:
+    for record, at, foot, finding, block in rows.all():
         day = farm_day(at, zone)
         if days.setdefault(records[record], day) == day:
             feet[records[record]].append(FootSeen(foot=foot, finding=finding, block=block))

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from hoofwatch.api.fields import ServiceDep
 from hoofwatch.health.prevalence import prevalence, scored_lame_by_state
 from hoofwatch.health.queries import cases, evidence_of
-from hoofwatch.programme.checks import follow_ups
+from hoofwatch.programme.checks import count_follow_ups
 from hoofwatch.store.cameras import all_cameras
 from hoofwatch.store.cows import count_unnamed
 from hoofwatch.store.passes import coverage
@@ -38,7 +38,7 @@ def today_page(
             cases=shown,
             evidence=evidence_of(session, shown),
             case_count=len(listed),
-            to_follow_up=len(follow_ups(session, now, service.settings.timezone)),
+            to_follow_up=count_follow_ups(session, now, service.settings.timezone),
             herd=prevalence(session, now),
             scored_lame=scored_lame_by_state(session, now),
             seen=coverage(session, now - timedelta(days=1), now),
