@@ -161,6 +161,6 @@ def test_every_page_is_accessible_and_fits(farm, page, size, scheme):
         if size == PHONE:
             page.evaluate("document.documentElement.style.fontSize = '200%'")
             found[f"{path} in large text"] = overflows(page)
-    press(page, "Record trim")
+    press(page.locator(".case").first, "Record trim")
     found["trim"] = layout_faults(page)
     assert {path: faults for path, faults in found.items() if faults} == {}
