@@ -97,7 +97,7 @@ class Farm(Lane):
         return [
             *("/", "/herd", "/herd/trend", "/herd/import", "/reports", "/reports/trim-list"),
             *("/review", "/review/unsure", "/review/changes", "/review/scoring"),
-            *("/review/agreement", "/review/agreement/identity"),
+            *("/review/scoring/agreement", "/review/scoring/agreement/identity"),
             *("/herd/hoof-health", "/reports/routine-checks"),
             *("/set-up", "/set-up/farm", "/set-up/upload", "/set-up/alerts", "/set-up/keys"),
             f"/set-up/alerts/{webhook}",

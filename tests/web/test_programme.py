@@ -11,7 +11,7 @@ pytestmark = sqlite_only
 def test_a_flag_a_two_foot_trim_and_a_recheck(farm, page, client, clock):
     cow = farm.cow("7")
     page.goto(f"/cows/{cow}")
-    press(page, "Seen lame")
+    press(page, "Lame")
     expect(page.get_by_text("New case")).to_be_visible()
     page.goto("/")
     expect(page.get_by_text("Seen lame by a person.")).to_be_visible()
@@ -57,7 +57,7 @@ def test_ten_blind_scores_reach_the_agreement_table_where_a_slip_is_mended(farm,
             2 - walk["mobility_score"] if done == 0 else walk["mobility_score"]
         ).click()
     expect(heading(page, "No clip is waiting")).to_be_visible()
-    follow(page, "See how you agree")
+    follow(page, "How far to trust it")
     expect(heading(page, "The vet and the camera, on 10 walks")).to_be_visible()
     assert sum(map(int, page.locator("td.agreed").all_inner_texts())) == 9
     assert layout_faults(page) == []

@@ -44,7 +44,7 @@ PATHS = (
     *("/v1/cows/{cow_id}/health?days=750", "/v1/locations/a/b/animals"),
     "/v1/locations/a/b/attention-events",
     *("/herd/hoof-health", "/herd/hoof-health?days=730", "/reports/routine-checks"),
-    *("/review/agreement", "/review/agreement/identity"),
+    *("/review/scoring/agreement", "/review/scoring/agreement/identity"),
 )
 VET_SCORED = 300
 EXPORTS = "/v1/exports/"

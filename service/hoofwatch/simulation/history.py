@@ -102,12 +102,13 @@ def fill_history(
 
 
 def vet_visits(service: Service, cows: Sequence[SimulatedCow], days_ago: int) -> None:
-    """The simulated vet is never wrong."""
+    """The simulated vet takes 1 for 2, or 2 for 1, in every fifth cow."""
     day = farm_day(service.clock(), service.settings.timezone) - timedelta(days=days_ago)
-    sheet = [
-        SheetScore(line, cow.number, day, cow.mobility[-1 - days_ago], "Simulated vet")
-        for line, cow in enumerate(cows)
-    ]
+    sheet = []
+    for line, cow in enumerate(cows):
+        truth = cow.mobility[-1 - days_ago]
+        score = 3 - truth if truth in (1, 2) and line % 5 == 0 else truth
+        sheet.append(SheetScore(line, cow.number, day, score, "Simulated vet"))
     with service.database.write() as session:
         store_sheet(RowEdit(service, session, "Simulation"), "a score sheet", sheet)
     catch_up(service)

@@ -44,7 +44,7 @@ def scoring_page(
         )
 
 
-@router.get("/agreement")
+@router.get("/scoring/agreement")
 def agreement_page(
     request: Request, service: ServiceDep, camera: Annotated[str, Query(max_length=64)] = ""
 ) -> Response:
@@ -59,7 +59,7 @@ def agreement_page(
         )
 
 
-@router.get("/agreement/identity")
+@router.get("/scoring/agreement/identity")
 def spot_check_page(
     request: Request, service: ServiceDep, skipped: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
