@@ -100,9 +100,11 @@ def _around(run: Sequence[CowDay]) -> list[tuple[date, float]]:
     return above + [(day.day, day.mobility - day.spread) for day in reversed(run)]
 
 
-def prevalence_chart(weeks: Sequence[tuple[date, float]]) -> Chart:
-    """From a day of each week and its share of lame cows, oldest first."""
-    highest = max(share for _, share in weeks)
+def prevalence_chart(
+    weeks: Sequence[tuple[date, float]], band: Sequence[tuple[date, float]] = ()
+) -> Chart:
+    """From each week's Monday and its share of lame cows, oldest first. `band` is an outline."""
+    highest = max(share for _, share in [*weeks, *band])
     step = next(step for step in (0.05, 0.1, 0.25) if highest <= 4 * step)
     steps = max(2, math.ceil(highest / step))
     axes = _Axes(min(weeks[0][0], weeks[-1][0] - timedelta(weeks=2)), weeks[-1][0], steps * step)
@@ -111,4 +113,5 @@ def prevalence_chart(weeks: Sequence[tuple[date, float]]) -> Chart:
         rows=[(axes.y(row * step), f"{row * step:.0%}") for row in range(steps + 1)],
         line=axes.path(weeks),
         dots=axes.dots(weeks),
+        band=axes.path(band) + "Z" if band else "",
     )
