@@ -3,7 +3,8 @@
 1. The forward-backward algorithm finds where she is in her stride in every frame. Each state of
    the gait model expects her hooves somewhere, and is as likely as the candidates near there.
 2. The expected stride is bent towards her own, and the search is run again.
-3. Each leg takes its candidate. One that has none takes her usual pose for that part of her stride.
+3. Each leg takes the candidate that agrees with the frames on either side. One that has none takes
+   her usual pose for that part of her stride.
 4. A hoof that hardly moves over the ground is planted, and is held still.
 
 Nothing here is drawn at random, and a leg's name depends on all the frames around it.
@@ -23,22 +24,11 @@ from hoofwatch.tracking.track import TrackedFrame
 _SPREADS = ((0.16, 0.15), (0.09, 0.06))
 _LAST_SPREAD = np.array([(0.06, 0.04)])  # and from where the frames on either side put it
 _JUMPY = (0.04, 0.08)  # mean distances from there, of a leg that is well followed and of a lost one
-_STANDING_SPREAD, _STANDING_NATS = (
-    (0.18, 0.15),
-    -1.5,
-)  # the last state, which fits any pose a little
-_PACES = (
-    0.3,
-    0.42,
-    0.55,
-    0.7,
-    0.85,
-    1.0,
-    1.2,
-    1.5,
-    2.0,
-)  # against the gait model's; 0.3 is slow motion
+# The last state is standing. It fits any pose a little, and costs these nats a frame.
+_STANDING_SPREAD, _STANDING_NATS = (0.18, 0.15), -1.5
+_PACES = (0.3, 0.42, 0.55, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0)  # of the model's; 0.3 is slow motion
 _PACE_SPREAD = 0.3  # how much of one step's advance is uncertain
+# A halt or a stumble lets her rejoin the stride anywhere, so likelier ones would exchange her legs.
 _HALTS_PER_S, _STARTS_PER_S, _STUMBLES_PER_S = 0.02, 0.3, 1e-5
 _USUAL_FRAMES = 1.5  # clear frames in a state, at which her own pose counts as much as the model's
 _CARRIES_S = 0.12  # how long a departure from her usual stride lasts while the leg is hidden
