@@ -42,7 +42,8 @@ _BOX_PROPORTIONS = 1.6  # length over height, of the finder's box around a side-
 _FIRST_WIDENING_GAIN, _WIDENING_GAIN = 0.8, 0.5
 # Seen from above, a cow leans towards the middle of the picture. Her crop is sheared upright.
 _OWN_LEAN = (-0.2, 0.0)  # her hooves' place against her back's, over her height, on a level camera
-_MOST_LEAN, _LEAN_GAIN = 0.6, 0.35
+_MOST_LEAN, _LEAN_GAIN = 0.6, 0.25
+_BOTH_PAIRS = 0.7  # back lengths; hooves that span less are all front ones or all hind ones
 _NEW_LOOK = 0.15  # back lengths that she must move to show the rails against another part of her
 _BUT_HER_FACE = np.r_[: topology.HEAD.start + 1, topology.HEAD.stop : topology.LANDMARKS.stop]
 _RUMP, _LEGS, _JOINTS = topology.RUMP.start, topology.BODY.stop, topology.JOINTS.start
@@ -107,7 +108,7 @@ class Follower:
         self._widening = min(max(shortness, 1.0), _WIDENINGS[1])
         self._cow = _scaled_across(seen.box, self._across)
         self._fitter = Fitter(self._searcher, self._cow, self._rng)
-        self._followed, self._lean = 0, 0.0
+        self._followed, self._lean, self._seen_lean = 0, 0.0, sum(_OWN_LEAN) / 2
 
     @property
     def box(self) -> Box:
@@ -218,13 +219,17 @@ class Follower:
 
     def _straighten(self, fit: Fit, maps: Maps, crop: Box) -> None:
         """Shear the next crop, if the hooves on this map are not under her back."""
-        hooves = cv2.moments((maps.logits[HOOF] > 0).astype(np.uint8))
-        if hooves["m00"]:
-            middle = np.array([hooves["m10"], hooves["m01"]]) / hooves["m00"]
-            across, down = crop[:2] + middle * (crop[2] - crop[0]) / MAP_SIZE[0] - fit.origin
-            lean = across / max(down, fit.scale / 2) - self._lean
-            wanted = np.clip(np.clip(lean, *_OWN_LEAN) - lean, -_MOST_LEAN, _MOST_LEAN)
-            self._lean += _LEAN_GAIN * float(wanted - self._lean)
+        rows, columns = np.nonzero(maps.logits[HOOF] > 0)
+        zoom = (crop[2] - crop[0]) / MAP_SIZE[0]
+        if len(rows) and np.ptp(columns) * zoom > _BOTH_PAIRS * fit.scale:
+            # Each pair counts the same, or one hoof missing from the map would read as a lean.
+            front = columns > (columns.min() + columns.max()) / 2
+            across = crop[0] + zoom * (columns[front].mean() + columns[~front].mean()) / 2
+            down = max(crop[1] + zoom * rows.mean() - fit.origin[1], fit.scale / 2)
+            lean = (across - fit.origin[0]) / down - self._lean
+            self._seen_lean += _LEAN_GAIN * float(lean - self._seen_lean)
+            excess = min(max(self._seen_lean, _OWN_LEAN[0]), _OWN_LEAN[1]) - self._seen_lean
+            self._lean = min(max(excess, -_MOST_LEAN), _MOST_LEAN)
 
     def _move(self, shift: Floats) -> None:
         self._fitter.move(shift)

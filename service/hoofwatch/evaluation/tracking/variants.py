@@ -25,11 +25,13 @@ class Variant:
     resampled_share: float = Searcher.resampled_share
 
     def load(self, folder: Path | None = None) -> Models:
-        models, gait = Models.load(folder), GaitModels.load(folder)
-        if not self.gait_prior:
-            gait = replace(gait, emissions=0 * gait.emissions + 1 / gait.emissions.shape[-1])
+        models = Models.load(folder)
         parts = {name: part for name, part in vars(self).items() if name != "gait_prior"}
-        return replace(models, searcher=Searcher(models.searcher.model, gait, **parts))
+        searcher = replace(models.searcher, **parts)
+        if not self.gait_prior:  # every pose is a surprise to the particles
+            gait = searcher.gait
+            searcher.dynamics = condensation.dynamics_of(gait.emissions, gait.advance_per_s, 1.0)
+        return replace(models, searcher=searcher)
 
 
 def no_smoothing(frames: Sequence[TrackedFrame], gait: GaitModels) -> list[TrackedFrame]:
