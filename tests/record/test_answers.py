@@ -168,3 +168,9 @@ def test_today_does_not_call_it_a_quiet_day_when_a_cow_has_just_walked_lame(farm
     assert "1 cow walked lame lately" in today
     assert "Nothing needs you" not in today
     assert "50%" not in today
+
+
+def test_the_trend_is_drawn_in_the_band_of_its_interval(farm, client):
+    farm.cow("7", "2222", ending_days_ago=8)
+    farm.cow("8", "0")
+    assert re.search(r'class="band" d="M[^"]+Z"', client.get("/herd/trend").text)

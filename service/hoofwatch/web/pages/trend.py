@@ -39,4 +39,9 @@ def trend_page(request: Request, service: ServiceDep) -> Response:
 
 
 def _chart(weeks: dict[date, Tally]) -> Chart:
-    return prevalence_chart([(week, its.share or 0) for week, its in weeks.items()])
+    """The estimate, in the band of its interval."""
+    lows, highs = (
+        [(week, its.interval[end]) for week, its in weeks.items() if its.interval] for end in (0, 1)
+    )
+    shares = [(week, its.share or 0) for week, its in weeks.items()]
+    return prevalence_chart(shares, highs + lows[::-1])
