@@ -167,3 +167,11 @@ def test_an_old_pass_goes_to_the_cow_that_had_its_number_then(farm, service):
         cow.status, cow.left_on = "sold", (farm.now - timedelta(days=300)).date()
     now = farm.post("/cows", 201, number="7", born_on="2020-01-01")["id"]
     assert [owner(400), owner(200), owner(0), owner(20 * 365)] == [then, now, now, None]
+
+
+def test_undoing_a_calving_date_leaves_no_calving_behind(farm, service, client):
+    cow = farm.post("/cows", 201, number="7", calved_on="2026-05-29")["id"]
+    client.patch(f"/v1/cows/{cow}", json={"calved_on": "2025-06-01"}).raise_for_status()
+    farm.undo(farm.items("/corrections")[0])
+    with service.database.read() as session:
+        assert session.get(Cow, cow).former_calvings is None

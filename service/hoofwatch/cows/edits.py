@@ -11,6 +11,7 @@ from hoofwatch.cows.moving import move_passes
 from hoofwatch.health.answers import fact_changed
 from hoofwatch.health.edits import RowEdit, restore_rows
 from hoofwatch.health.updates import cow_changed, restore_pairing
+from hoofwatch.herd.lactations import earlier_calvings
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.listing import Paging, Period
 from hoofwatch.store.passes import rows_with_ids
@@ -27,6 +28,9 @@ class Edit(RowEdit):
     """Also changes cows and galleries. `cows.moving.move_passes` notes the passes that it moves."""
 
     def change_cow(self, cow: Cow, **details: Any) -> None:
+        if "calved_on" in details:  # setting it changes this too, so it is noted, and put back last
+            former = earlier_calvings(cow.former_calvings, cow.calved_on, details["calved_on"])
+            details["former_calvings"] = former
         self.change(cow, **details)
         cow_details_changed(self.service, self.session, cow, details)
 
