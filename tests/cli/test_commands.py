@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from hoofwatch.capture.video import read_frames
+from hoofwatch.capture.video import probe, read_frames
 from hoofwatch.errors import InputError
+from hoofwatch.evaluation.endurance.footage import cut
 from hoofwatch.evaluation.tracking.outlines import held_out
 from hoofwatch.pipeline.models import Manifest, Models
 from hoofwatch.resources import SHIPPED_MODELS
@@ -56,6 +57,20 @@ def test_analyse_agrees_with_what_simulate_says_it_drew(lane, tmp_path):
         assert list(frame["keypoints"]) == list(KEYPOINTS)
         assert frame["keypoints"]["Nose"] == pytest.approx(true["keypoints"]["Nose"], abs=8)
     assert len(list(read_frames(overlay))) == len(list(read_frames(lane / "lane.mp4")))
+
+
+def test_a_folder_of_consecutive_files_gives_the_passes_of_the_whole_video(lane, tmp_path):
+    (tmp_path / "parts").mkdir()
+    for start_s in range(0, int(probe(lane / "lane.mp4").duration_s), 4):
+        cut(lane / "lane.mp4", tmp_path / "parts" / f"{start_s // 4}.mp4", start_s, start_s + 4)
+    passes = objects(hoofwatch("analyse", lane / "lane.mp4", tmp_path / "parts", "--json"))
+    assert len(passes) == 4
+    for whole, joined in zip(passes[:2], passes[2:], strict=True):
+        offset_s = 4 * int(Path(joined["source"]).stem)
+        assert offset_s + joined["start_s"] == pytest.approx(whole["start_s"], abs=0.01)
+        assert joined["score_probabilities"] == pytest.approx(
+            whole["score_probabilities"], abs=0.02
+        )
 
 
 def test_a_cow_in_a_photo_is_an_unscored_pass_of_one_frame(lane, tmp_path):
