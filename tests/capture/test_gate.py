@@ -59,7 +59,8 @@ def test_a_slow_a_dark_and_a_running_cow_each_wake_it(tmp_path, walk, conditions
 
 
 def test_a_change_of_light_does_not_wake_it_but_being_wanted_does(tmp_path):
-    path = film(tmp_path / "dusk.mp4", 12, lambda t: lane_picture(t, light=1 - t / 30))
+    """It starts with its highlights burnt out."""
+    path = film(tmp_path / "dusk.mp4", 12, lambda t: lane_picture(t, light=2.4 - t / 10))
     assert shown(gated(path), 2, 8) == 4
     frames = []
     for frame in read_frames(path, wanted=lambda: bool(frames) and frames[-1].time_s >= 6):

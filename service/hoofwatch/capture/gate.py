@@ -25,6 +25,8 @@ LONGEST_BLIND_S = 3.5
 _LOOK_EVERY_S = 1.7  # at least; under half of the above, so that the next key frame is in time
 _CELLS = (80, 45)  # each is a mean of many pixels, which removes sensor noise
 _LIGHT_CELLS = 25  # across; what changes evenly over so wide a patch is light, and not a cow
+_HIGHLIGHT = 140  # grey levels above black; a strong colour can burn out from here
+_LIGHT_DOUBT = 0.2  # of a change of light; more would hide a cow who enters as a cloud goes by
 # A cell has changed if it differs by 7 times the median cell, kept within these grey levels.
 # More would miss a black cow in poor light, and less would take a night's noise for her.
 _NOISE_TIMES, _CHANGED_LEVELS = 7, (4.0, 10.0)
@@ -152,5 +154,8 @@ def _differ(before: Floats, after: Floats) -> bool:
     steps = np.clip(128.5 + 64 * np.log2(after / before), 0, 255).astype(np.uint8)
     gain = np.exp2(cv2.medianBlur(steps, _LIGHT_CELLS) / np.float32(64) - 2)
     change = np.abs(after - gain * before)
+    # Not every cell follows the light fully, and a burnt-out one may not follow it at all.
+    doubt = np.where(np.maximum(before, after) > _HIGHLIGHT, 1, _LIGHT_DOUBT)
+    explained = doubt * np.abs(gain - 1) * before
     least = np.clip(_NOISE_TIMES * np.median(change), *_CHANGED_LEVELS)
-    return bool(np.mean(change > least) > _CHANGED_SHARE)
+    return bool(np.mean(change > least + explained) > _CHANGED_SHARE)
