@@ -50,7 +50,7 @@ def identity_herd(
     days: Annotated[int, typer.Option(min=1, max=365)] = 30,
     seed: Seed = 0,
 ) -> None:
-    """Walk a simulated herd past an empty gallery. A lane takes up to 20 minutes."""
+    """Walk a simulated herd past an empty gallery. A lane takes half an hour."""
     from rich.console import Console
     from rich.progress import Progress
 
