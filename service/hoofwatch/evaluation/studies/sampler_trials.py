@@ -10,13 +10,14 @@ import numpy as np
 
 from hoofwatch.arrays import Floats
 from hoofwatch.evaluation.tracking.variants import Variant
-from hoofwatch.pipeline.tracker import Pipeline
 from hoofwatch.shape import skeleton, topology
 from hoofwatch.shape.model import COMPONENTS, ShapeModel
 from hoofwatch.simulation.lane import Camera, Scene, Shot
 from hoofwatch.simulation.traffic import drawn_entries, single_file
 from hoofwatch.tracking.condensation import BUILD, Particles
+from hoofwatch.tracking.lane import LaneTracker
 from hoofwatch.tracking.refine import Fit
+from hoofwatch.tracking.track import TrackedFrame
 
 _SIZE, _WIDTH = (640, 360), 5.5
 _LEGS_APART = 0.1  # back lengths; closer hooves cannot be said to be exchanged
@@ -35,19 +36,21 @@ class Trial:
         self.step_times_s: list[float] = []
 
     def run(self, shots: Sequence[Shot], seed: int) -> None:
-        pipeline, passes, truths = Pipeline(self._models, seed=seed), [], {}
+        models, tracks, truths = self._models, [], {}
+        lane = LaneTracker(models.searcher, models.finder, models.mapper, seed=seed)
         for shot in shots:
             self._guess = None
-            passes += pipeline.feed(shot.frame)
+            tracks += lane.update(shot.frame.index, shot.frame.time_s, shot.frame.picture)
             if _shows_all_of_her(shot):
                 truths[shot.frame.index] = shot.cows[0][1]
-                self._judge_guess(shot.cows[0][1])
+                for follower in lane.followers[:1]:
+                    self._judge_guess(follower.track.frames[-1], shot.cows[0][1])
             elif truths:
                 break
         self.final_errors += [
             _gaps(frame.keypoints, truths[frame.index], topology.JOINTS).mean()
-            for finished in passes + pipeline.finish()
-            for frame in finished.frames
+            for track in tracks + lane.finish()
+            for frame in track.every_frame()
             if frame.index in truths
         ]
 
@@ -59,9 +62,11 @@ class Trial:
         self._guess = best_sample(self._models.searcher.model, particles, tilt=frame[3])
         return particles
 
-    def _judge_guess(self, truth: Floats) -> None:
-        if self._guess:
-            shape = self._guess.shape
+    def _judge_guess(self, fitted: TrackedFrame, truth: Floats) -> None:
+        if self._guess and fitted.search:
+            # The particles live in a picture that is widened to suit her proportions.
+            across, down = np.linalg.norm(fitted.search.to_picture[:, :2], axis=1)
+            shape = self._guess.shape * (across / down, 1)
             self.errors.append(_gaps(shape[topology.LANDMARKS], truth, topology.LANDMARKS))
             self.exchanged += exchanged_legs(shape[topology.JOINTS], truth[topology.JOINTS])
 
