@@ -116,6 +116,18 @@ def test_tags_identify_solid_cows_at_once_and_name_coats_after_three_agreements(
 
 
 @sqlite_only
+def test_a_record_that_is_never_matched_surely_is_named_by_its_tag_and_a_like_coat(
+    barn, milk, monkeypatch
+):
+    cows = {coat: barn.add(coat, tag=tag) for coat, tag in TAGS.items()}
+    first = milk(TAGS | {"c": TAGS["d"], "d": TAGS["c"]})
+    monkeypatch.setattr(matching, "SURE", 1e100)
+    milk()
+    assert [barn.cow_of(first[coat]) for coat in "ab"] == [cows["a"], cows["b"]]
+    assert not {barn.cow_of(first[coat]) for coat in "cd"} & set(cows.values())
+
+
+@sqlite_only
 def test_a_solid_cow_whose_read_was_missed_is_found_at_the_roll_call(
     barn, milk, service, clock, monkeypatch
 ):

@@ -85,6 +85,7 @@ class TagJudge:
 
     def accept(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
         sighting.tag = tag
+        self._name_earlier_records(pass_, sighting, tag)
         cow = self._session.get(Cow, pass_.cow_id) if pass_.cow_id else None
         if cow is None:
             if sighting.method == "unsure":
@@ -95,6 +96,23 @@ class TagJudge:
             self._overrule(pass_, sighting, cow, tag)
         elif cow.tag == tag and cow.id in self._in_conflict:
             settle_conflicts(self._session, cow.id, self._service.clock())
+
+    def _name_earlier_records(self, pass_: Pass, sighting: Sighting, tag: str) -> None:
+        """An unnamed record that has come only with this tag, and is like this coat, is its cow.
+
+        A record that one poor picture started may never be matched surely enough to gather votes.
+        """
+        session, flank = self._session, self._flank_of(pass_.id)
+        holder = cow_with_tag(session, tag)
+        if not (holder and flank and sighting.clear):
+            return
+        for cow_id, likeness in sighting.candidates.items():
+            record = session.get_one(Cow, cow_id)
+            if cow_id == pass_.cow_id or record.number or record.tag or not record.present:
+                continue
+            agrees = set(self._latest_tags(cow_id)) == {tag} and self._odds_of(flank, likeness) > 1
+            if agrees and self._may_be_one(record, holder):
+                merge_cows(self._service, session, record, holder, "tags")
 
     def _overrule(self, pass_: Pass, sighting: Sighting, cow: Cow, tag: str) -> None:
         """The coat was taken for `cow`'s. It is a conflict unless it suits the tag's cow too."""
