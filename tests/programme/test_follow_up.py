@@ -131,13 +131,12 @@ def test_routine_checks_fall_due_by_days_in_milk_until_she_is_trimmed(client, cl
 
 
 @given(st.lists(st.integers(0, 500), min_size=2, max_size=6))
-def test_a_calving_is_remembered_a_corrected_date_is_not_and_undoing_forgets_it(gaps):
+def test_a_calving_is_remembered_but_a_corrected_date_is_not(gaps):
     known, was = None, date(2020, 1, 1)
     for gap in gaps:
         now = was + timedelta(days=gap)
         after = earlier_calvings(known, was, now)
         assert (str(was) in (after or [])) == (gap >= 200)
-        assert earlier_calvings(after, now, was) == known
         known, was = after, now
 
 

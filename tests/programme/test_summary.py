@@ -183,3 +183,14 @@ def test_a_report_covers_its_period_and_can_be_marked_void(service, client):
     assert rows_of(client.get(f"/v1/reports/{week['id']}.csv"))[0]["void"] == "yes"
     client.post(f"/v1/corrections/{client.get('/v1/corrections').json()['items'][0]['id']}/undo")
     assert client.get(f"/v1/reports/{week['id']}").json()["voided_at"] is None
+
+
+@sqlite_only
+def test_a_case_keeps_its_parity_and_stage_when_she_calves_again(service, client):
+    lane = Lane(service)
+    lane.walks("1", "2222", ending_days_ago=200)
+    for lactation, days_ago in ((1, 300), (2, 10)):
+        calving = {"lactation": lactation, "calved_on": f"{lane.now - days_ago * DAY:%F}"}
+        client.patch(f"/v1/cows/{cow_id_of(client, '1')}", json=calving).raise_for_status()
+    (case,) = rows_of(client.get("/v1/hoof-health/cases.csv"))
+    assert (case["parity"], case["stage"]) == ("1", "61-150")

@@ -9,10 +9,7 @@ SHORTEST_LACTATION = timedelta(days=200)  # a calving date that moves by less wa
 def earlier_calvings(
     known: Sequence[str] | None, was: date | None, now: date | None
 ) -> list[str] | None:
-    """As ISO dates, once her latest calving changes from `was` to `now`.
-
-    Changing it back gives what was `known` before, so an undo needs no record of it.
-    """
+    """As ISO dates, once her latest calving changes from `was` to `now`."""
     days = [*(known or []), *([was.isoformat()] if was else [])] if now else known or []
     latest = (now - SHORTEST_LACTATION).isoformat() if now else date.max.isoformat()
     return [day for day in days if day <= latest] or None

@@ -69,6 +69,8 @@ class TrimSheet:
 
 def read_trim_sheet(data: bytes, name: str, order: DateOrder | None = None) -> TrimSheet:
     table = read_cow_table(data, name, COLUMNS, required=["date"])
+    if not table.rows:
+        raise InputError(f"{name}: no row has a cow's number")
     if not table.headings.keys() & _SHOWS_TRIMS and "trim" not in plain(
         table.headings.get("date", "")
     ):

@@ -41,8 +41,8 @@ def give_a_past(
     while calvings[0] > start:
         calvings.insert(0, calvings[0] - CALVING_INTERVAL)
     cow.lactation = len(calvings) + int(rng.integers(3))
-    for at in calvings:
-        cow.calved_on = at.date()
+    cow.calved_on = calvings[-1].date()
+    cow.former_calvings = [at.date().isoformat() for at in calvings[:-1]] or None
     visits = [visit for case in cases for visit in _treatments(*case, rng)]
     for at in calvings:
         at += ROUTINE_TRIM_AFTER

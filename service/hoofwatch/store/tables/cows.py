@@ -4,10 +4,9 @@ from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import JSON, ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column, validates
+from sqlalchemy.orm import Mapped, mapped_column
 
 from hoofwatch.herd.animals import PRESENT
-from hoofwatch.herd.lactations import earlier_calvings
 from hoofwatch.store.tables.base import Base, Id, Stamped
 
 
@@ -35,11 +34,6 @@ class Cow(Stamped, Base):
     created_at: Mapped[datetime]
     # A herd-wide counter, raised when her gallery changes: a process reloads only newer galleries.
     gallery_revision: Mapped[int] = mapped_column(default=0, index=True)
-
-    @validates("calved_on")
-    def _keep_former_calving(self, _: str, calved_on: date | None) -> date | None:
-        self.former_calvings = earlier_calvings(self.former_calvings, self.calved_on, calved_on)
-        return calved_on
 
     @property
     def present(self) -> bool:
