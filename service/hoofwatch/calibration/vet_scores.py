@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,6 +12,7 @@ from hoofwatch.calibration.score_sheet import SheetScore, refuse
 from hoofwatch.errors import InputError
 from hoofwatch.health.answers import fact_changed
 from hoofwatch.health.edits import RowEdit
+from hoofwatch.health.updates import cow_changed
 from hoofwatch.herd.calendar import farm_day
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import carrier_on, cows_with_numbers
@@ -83,7 +84,7 @@ def store_sheet(edit: RowEdit, name: str, sheet: Sequence[SheetScore]) -> SheetR
     if touched := [*added, *changed]:
         edit.record("score", None, None, f"{len(touched)} from {name}")
     for score in sorted(touched, key=lambda score: -score.mobility_score):  # the lame ones first
-        fact_changed(service, session, score)
+        cow_changed(service, session, str(score.cow_id), score.scored_at - timedelta(days=1))
     return SheetResult(len(added), len(changed), len(wanted) - len(touched))
 
 

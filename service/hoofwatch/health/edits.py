@@ -47,7 +47,7 @@ class RowEdit:
         self.session.add_all(rows)
         self.session.flush()
         for row in rows:
-            self._note(row, None, _values(row, row.__table__.columns.keys()))
+            self._note(row, None, {})  # taking it back needs only its id
 
     def remove(self, row: Base) -> None:
         self._note(row, _values(row, row.__table__.columns.keys()), None)
