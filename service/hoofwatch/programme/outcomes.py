@@ -72,9 +72,10 @@ def outcomes_of(
 ) -> list[Outcome]:
     """Of every case that has begun since then, oldest first. The caller sets `is_new`."""
     first_scored = select(func.min(CowDay.day)).filter_by(cow_id=Episode.cow_id).scalar_subquery()
-    times = Episode.onset_at, Episode.detected_at, Episode.ended_at, CowHealth.last_scored_at
     rows = session.connection().execute(
-        select(Episode.id, CowHealth.cow_id, Episode.state, first_scored, *map(_seconds, times))
+        select(Episode.id, CowHealth.cow_id, Episode.state, first_scored)
+        .add_columns(_seconds(Episode.onset_at), _seconds(Episode.detected_at))
+        .add_columns(_seconds(Episode.ended_at), _seconds(CowHealth.last_scored_at))
         .join_from(Episode, CowHealth, CowHealth.cow_id == Episode.cow_id)
         .where(IS_A_CASE, Episode.onset_at >= since)
         .order_by(Episode.onset_at.desc(), Episode.id)
