@@ -28,7 +28,7 @@ class Edit(RowEdit):
     """Also changes cows and galleries. `cows.moving.move_passes` notes the passes that it moves."""
 
     def change_cow(self, cow: Cow, **details: Any) -> None:
-        if "calved_on" in details:  # setting it changes this too, so it is noted, and put back last
+        if "calved_on" in details:
             former = earlier_calvings(cow.former_calvings, cow.calved_on, details["calved_on"])
             details["former_calvings"] = former
         self.change(cow, **details)
