@@ -74,7 +74,9 @@ class Maps:
     def blurred(self) -> Image:
         """(80, 128, 3), by COW, NEAR and HOOF. The first two run from -1 to 1."""
         cow, near, hoof = self.chances
-        return cv2.GaussianBlur(cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof]), (5, 5), _BLUR)
+        merged = cv2.merge([2 * cow - 1, (2 * near - 1) * cow, hoof])
+        blurred: Image = cv2.GaussianBlur(merged, (5, 5), _BLUR)
+        return blurred
 
     def hides(self, points: Floats) -> Bools:
         """Whether a rail or post covers each of some points of the crop."""

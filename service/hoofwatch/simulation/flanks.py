@@ -131,7 +131,8 @@ def _silhouette(rng: np.random.Generator) -> Image:
         foot = root + rng.normal(0, 7)
         leg = [(root - 6, 44), (root + 6, 44), (foot + 3, BODY_ROWS - 1), (foot - 3, BODY_ROWS - 1)]
         cv2.fillConvexPoly(inside, np.array(leg, np.int32), (255,))
-    return cv2.GaussianBlur(inside, (3, 3), 0.6).astype(np.float32) / np.float32(255)
+    blurred: Image = cv2.GaussianBlur(inside, (3, 3), 0.6)
+    return blurred.astype(np.float32) / np.float32(255)
 
 
 def _lit(
