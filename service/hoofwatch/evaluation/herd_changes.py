@@ -1,8 +1,11 @@
 """Times the routes that change a herd, and those that read what such a change has made."""
 
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -64,16 +67,51 @@ def time_changes(
             _set_up(ask, receiver.url, turn)
             _tell(ask, receiver.url, service.clock().isoformat())
             clip = {"file": ("walk.mp4", variant(film.path, turn))}
-            ask("GET /recordings/{}", ask("POST /recordings", files=clip)["id"])
-    _calibrate(ask, service, camera_id, herd[:VET_SCORED_COWS])
-    _release_a_hold(ask, service, camera_id)
+            recording = ask("GET /recordings/{}", ask("POST /recordings", files=clip)["id"])["id"]
+            ask("PATCH /recordings/{}", recording, json={"cow_number": cow.number})
+            ask("DELETE /recordings/{}", recording)
+    with _another_writer(service) as waits_s:
+        _import_trims(ask, service, herd)
+        _calibrate(ask, service, camera_id, herd[:VET_SCORED_COWS])
+        _release_a_hold(ask, service, camera_id)
+    ask.seconds["The longest that those bulk changes held up another write"] = [max(waits_s)]
     _show_a_picture(ask, service, photo["file"][1])
     ask("POST /clock/confirm")
     return (Timing(route, seconds) for route, seconds in ask.seconds.items())
 
 
+@contextmanager
+def _another_writer(service: Service) -> Iterator[list[float]]:
+    """Keeps asking for the write lock, as a camera would, and gathers how long each try waited."""
+    waits_s: list[float] = []
+    done = threading.Event()
+
+    def keep_writing() -> None:
+        while not done.wait(0.05):
+            asked_s = time.monotonic()
+            with service.database.write() as session:
+                session.connection()
+                waits_s.append(time.monotonic() - asked_s)
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(keep_writing)
+        try:
+            yield waits_s
+        finally:
+            done.set()
+        writing.result()
+
+
+def _import_trims(ask: _Stopwatch, service: Service, herd: Sequence[SimulatedCow]) -> None:
+    """One for each cow, from a week ago."""
+    day = farm_day(service.clock() - timedelta(days=7), service.settings.timezone)
+    rows = "".join(f"{cow.number},{day},RF,sole ulcer\n" for cow in herd)
+    ask("POST /treatments/import", files={"file": ("trims.csv", f"cow,date,foot,lesion\n{rows}")})
+
+
 def _correct(ask: _Stopwatch, cow: SimulatedCow, other: SimulatedCow, turn: int) -> None:
     passes = ask.ids("passes", number=cow.number)
+    ask("POST /passes/{}/spot-check", passes[-1], json={"right": True})
     for route, subject, body in (
         ("POST /cows/{}/name", cow.id, {"number": f"renamed {turn}"}),
         ("POST /passes/{}/reassign", passes[0], {"cow_id": other.id}),
@@ -91,10 +129,13 @@ def _record(ask: _Stopwatch, cow: SimulatedCow, turn: int) -> None:
     report = ask("POST /reports", json={})
     ask("GET /reports/{}", report["id"])
     ask("GET /reports/{}.csv", report["id"])
+    ask("POST /reports/{}/void", report["id"])
+    ask("DELETE /flags/{}", ask("POST /cows/{}/flag", cow.id)["id"])
     for alert in ask.ids("alerts", state="open")[:1]:  # a small herd may run out of them
         ask("GET /alerts/{}", alert)
         ask("POST /alerts/{}/acknowledge", alert)
         ask("POST /alerts/{}/dismiss", alert)
+        ask("POST /alerts/{}/reopen", alert)
 
 
 def _show_photo(ask: _Stopwatch, cow: SimulatedCow, photo: dict[str, Any]) -> None:
@@ -106,6 +147,8 @@ def _show_photo(ask: _Stopwatch, cow: SimulatedCow, photo: dict[str, Any]) -> No
 
 def _set_up(ask: _Stopwatch, url: str, turn: int) -> None:
     ask("DELETE /keys/{}", ask("POST /keys", json={"name": f"Key {turn}"})["id"])
+    ask("PATCH /farm", json={"name": f"Farm {turn}"})
+    ask("PATCH /hoof-health/goals", json={"case_cost": 100 + turn})
     camera = ask("POST /cameras", json={"name": f"Lane {turn}", "source": url})["id"]
     ask("PATCH /cameras/{}", camera, json={"name": f"Race {turn}"})
     reads = [{"tag": f"982{1000 * turn + read + 1:012}"} for read in range(TAG_READS)]
@@ -131,7 +174,9 @@ def _calibrate(
 ) -> None:
     today = farm_day(service.clock(), service.settings.timezone)
     score = {"number": cows[0].number, "mobility_score": 0, "scored_on": str(today)}
-    ask("DELETE /vet-scores/{}", ask("POST /vet-scores", json=score)["id"])
+    score_id = ask("POST /vet-scores", json=score)["id"]
+    ask("PATCH /vet-scores/{}", score_id, json={"mobility_score": 1})
+    ask("DELETE /vet-scores/{}", score_id)
     rows = "".join(f"{cow.number},{today},{cow.mobility[-1]}\n" for cow in cows)
     ask("POST /vet-scores/import", files={"file": ("vet.csv", f"number,date,mobility\n{rows}")})
     for step in ("", "/1/activate", "/deactivate"):
