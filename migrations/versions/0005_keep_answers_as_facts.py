@@ -42,6 +42,7 @@ def _add_tables() -> None:
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("made_at", sa.DateTime(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("covers", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_answers"),
     )
     _index("answers", "episode_id")
@@ -119,6 +120,7 @@ def _fill_episodes(tables) -> None:
         ):
             if made_at:
                 answer = {"episode_id": old.id, "kind": kind, "made_at": made_at, "at": at}
+                answer["covers"] = [old.id]
                 op.execute(tables["answers"].insert().values(id=secrets.token_hex(10), **answer))
         if old.state != "retracted":
             during = trims.c.treated_at.between(old.onset_at, old.ended_at or datetime.max)  # noqa: DTZ901

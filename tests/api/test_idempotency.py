@@ -55,7 +55,7 @@ def test_a_post_with_no_body_is_done_once(client, receiver):
 @pytest.mark.parametrize("padding", [0, 3_000_000])
 def test_an_upload_is_known_again_whatever_its_boundary(client, padding):
     def upload(rows):
-        files = {"file": ("herd.csv", rows + b"\n" * 2), "other": ("x", b"x" * padding)}
+        files = {"file": ("herd.csv", rows + b"\n" + (b" " * 999 + b"\n") * (padding // 1000))}
         return client.post("/v1/cows/import", files=files, headers=ONCE)
 
     first = upload(b"Number\n1\n2")

@@ -26,6 +26,7 @@ from tests.upkeep.sample_farm import fill
 
 EXAMPLES = int(os.environ.get("HOOFWATCH_FUZZ_EXAMPLES", 5))
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
+CONNECTS_AT_ONCE = "POST /v1/cameras/find-streams"  # to whatever host it is given, so not fuzzed
 TABLE_OF = {
     "alert_id": "episodes",
     "camera": "cameras",
@@ -61,6 +62,7 @@ def test_no_request_breaks_the_service_or_its_schema(service, client, receiver, 
     schema = schemathesis.openapi.from_asgi("/openapi.json", client.app)
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) > 80
+    operations = [each for each in operations if each.label != CONNECTS_AT_ONCE]
     faults, reached = {}, set()
     for operation in sorted(operations, key=lambda op: op.method.upper() == "DELETE"):
         cases = st.one_of(operation.as_strategy(mode) for mode in schemathesis.GenerationMode)

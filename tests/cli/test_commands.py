@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -108,11 +109,10 @@ def test_an_overlay_never_replaces_its_source(lane):
 
 
 def test_the_shipped_manifest_describes_the_shipped_files(tmp_path):
-    for path in SHIPPED_MODELS.iterdir():
-        (tmp_path / path.name).write_bytes(path.read_bytes())
+    shutil.copytree(SHIPPED_MODELS, tmp_path, dirs_exist_ok=True)
     shipped = Manifest.load(SHIPPED_MODELS)
     assert seal(tmp_path, shipped.scenes, shipped.pose_cows) == shipped
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 20e6
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < 20e6
 
 
 def test_models_are_never_measured_on_their_own_scenes():

@@ -77,7 +77,9 @@ def test_a_split_retracts_an_alert_that_was_another_cows(barn, client):
 @sqlite_only
 def test_reassigning_a_pass_weeds_out_the_pictures_that_it_let_in(barn, client):
     own = barn.show("a", cow_number="12")
-    wrong, _ = barn.show("b", cow_number="12"), barn.show("b")
+    wrong = barn.show("b", cow_number="12")
+    for _ in range(3):  # one of which matches surely enough to be learned
+        barn.show("b")
     cow, other = barn.cow_of(own), barn.add("13")
     before = barn.gallery(cow)
     assert len(before) == 3

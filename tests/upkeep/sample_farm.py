@@ -13,7 +13,7 @@ from alembic.script import ScriptDirectory
 from fastapi.testclient import TestClient
 
 from hoofwatch.api.app import create_app
-from hoofwatch.coat.layout import SIZE
+from hoofwatch.coat.layout import BODY_SIZE
 from hoofwatch.gait.walk import GaitScore
 from hoofwatch.intake.ingest import Origin, ingest
 from hoofwatch.pipeline.finished import FinishedPass
@@ -35,7 +35,7 @@ TAG = "982000001088420"
 
 def walk_with_coat(service, camera_id, cow_number=None):
     """A sound pass by the one cow that is known by her coat. Returns its id."""
-    patches = cv2.resize(np.random.default_rng(7).random((8, 17)), SIZE) > 0.5
+    patches = cv2.resize(np.random.default_rng(7).random((8, 17)), BODY_SIZE) > 0.5
     flank = np.dstack([np.where(patches, 220, 30).astype(np.uint8)] * 3)
     gait = GaitScore(None, SOUND, {"speed": 1.0})
     finished = FinishedPass(0.0, 0.5, "right", gait, (flank,) * 5, b"jpeg", VIEW, "one")

@@ -40,8 +40,8 @@ def test_an_alert_leads_to_her_clip_and_a_trim_takes_her_off_the_list(farm, clie
 
     press(page, "Record trim")
     page.get_by_label("Left hind").check()
-    page.get_by_label("Note").fill("Block on")
-    page.get_by_label("Note").press("Enter")
+    page.get_by_label("Note, if any").fill("Block on")
+    page.get_by_label("Note, if any").press("Enter")
     press(page, "White line")
     expect(heading(page, "No cows to look at")).to_be_visible()
     health = health_of(client, "214")
@@ -123,7 +123,7 @@ def test_importing_a_list_with_a_bad_row(client, page):
 
 
 def test_a_vet_scores_clips_and_the_camera_is_calibrated(farm, client, page):
-    vets = {farm.walk(str(cow), BY_SCORE[1 + cow % 3]): cow % 3 for cow in range(12)}
+    vets = {farm.walk(str(cow), BY_SCORE[1 + cow % 3]): cow % 3 for cow in range(15)}
     page.goto("/review/scoring")
     for done in range(len(vets)):
         expect(heading(page, f"{done} cow")).to_be_visible()

@@ -57,7 +57,7 @@ class Animal(_Icar):
     management_tag: str | None = None
     name: str | None = None
     birth_date: datetime | None = None
-    status: str | None
+    status: str | None = None
     lactation_status: str | None = None
 
 

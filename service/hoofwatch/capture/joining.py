@@ -138,7 +138,10 @@ def _seam_s(before: VideoFile, after: VideoFile) -> float | None:
     if shared_s and gap_s < 0.5 and abs(shared_s - clock_s) < 1.5:
         return shared_s
     longest_loss_s = _LONGEST_LOSS_S if abs(gap_s) <= _CLOCK_ERROR_S else _SEAMLESS_S
-    return _seam_by_pictures_s(before, after, longest_loss_s, must_move=False)
+    # Any two films of one empty lane look joined, and files that were copied together look timely.
+    copied = all(file.start and file.start.source == "modified" for file in (before, after))
+    must_move = copied and not is_next(before.name, after.name)
+    return _seam_by_pictures_s(before, after, longest_loss_s, must_move=must_move)
 
 
 def _seam_by_stamps_s(before: Survey, after: Survey) -> float | None:

@@ -56,24 +56,31 @@ def _answer(
 ) -> None:
     if episode.state != "open":
         raise HerdConflictError(f"This alert is over: {ENDINGS[episode.state]}.")
-    edit.add(
-        answer := Answer(episode_id=episode.id, kind=kind, made_at=edit.service.clock(), at=at)
+    covers = [each.id for each in _episodes_of_her(edit.session, episode)]
+    answer = Answer(
+        episode_id=episode.id, kind=kind, made_at=edit.service.clock(), at=at, covers=covers
     )
+    edit.add(answer)
     edit.record(kind, episode.cow_id, episode.cow_id)
     fact_changed(edit.service, edit.session, answer)
     settle(edit.service, edit.session)
+
+
+def _episodes_of_her(session: Session, episode: Episode) -> list[Episode]:
+    cow_id = episode.cow_id
+    return episodes_found_on(session, ids_of(session, cow_id)) if cow_id else [episode]
 
 
 def reopen(service: Service, session: Session, episode: Episode, by: str) -> None:
     """Take back "Not lame" if it ended this case, and otherwise "Seen it"."""
     if episode.state == "dismissed":
         # After a merge, the answer that ended it may have been given to her other record's alert.
-        hers = episodes_found_on(session, ids_of(session, episode.cow_id)) if episode.cow_id else []
+        hers = _episodes_of_her(session, episode)
         if any(other.state == "open" for other in hers):
             raise HerdConflictError("She has had a newer alert since, which is still open.")
         answers = [
             answer
-            for answer in answers_to(session, hers or [episode])
+            for answer in answers_to(session, hers)
             if answer.kind == "dismiss"
             and (answer.episode_id == episode.id or answer.at == episode.ended_at)
         ]

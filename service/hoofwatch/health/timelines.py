@@ -104,6 +104,7 @@ def _leaves_an_alert_unanswered(answer: Answer, episodes: Sequence[Episode]) -> 
     record = answered.found_on, answered.nameless_pass_id
     return any(
         (other.found_on, other.nameless_pass_id) != record
+        and other.id not in answer.covers
         and other.raised_at
         and other.raised_at <= answer.made_at
         and (other.ended_at is None or answer.at < other.ended_at)

@@ -122,6 +122,8 @@ class Answer(Base):
     kind: Mapped[str]  # acknowledge or dismiss
     made_at: Mapped[datetime]
     at: Mapped[datetime]  # on her timeline: when she was not lame, or the last change that was seen
+    # The ids of all her episodes when it was given. It says nothing of any that a merge brings.
+    covers: Mapped[list[str]] = mapped_column(default=list)
 
 
 class Flag(Base):
