@@ -20,6 +20,7 @@ from hoofwatch.runtime.service import Service
 from hoofwatch.settings import GIGABYTE
 from hoofwatch.store.clock import age_cutoff
 from hoofwatch.store.durable import PARTIAL_SUFFIX
+from hoofwatch.store.tables.events import Event
 from hoofwatch.store.tables.health import Episode
 from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.sources import Recording
@@ -73,7 +74,9 @@ def _older(file: _File, cutoff: datetime | None) -> bool:
 
 
 def evidence_passes(session: Session) -> set[str]:
-    """Each case's own pass and, for an open case, the sound walk that her page shows."""
+    """The passes that alerts show or have linked to, and each open case's sound walk before."""
+    alerts = Event.type.in_(("lameness.detected", "lameness.worsened"))
+    linked = select(Event.data["pass_id"].as_string()).where(alerts)
     open_cases = select(Episode.cow_id, Episode.onset_at).filter_by(state="open")
     sound = (
         clips_to_compare(session, cow_id, onset_at)[0]
@@ -82,6 +85,8 @@ def evidence_passes(session: Session) -> set[str]:
     )
     return {
         *filter(None, session.scalars(select(Episode.pass_id))),
+        *filter(None, session.scalars(select(Episode.latest_pass_id))),
+        *filter(None, session.scalars(linked)),
         *(walk.id for walk in sound if walk),
     }
 
