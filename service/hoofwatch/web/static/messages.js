@@ -7,7 +7,7 @@ const toasts = document.getElementById("toasts");
 const said = [];
 let settling;
 
-// Buttons take no taps for a moment, so that the second half of a double tap cannot land on
+// Buttons and links take no taps for a moment, so that the second half of a double tap cannot land on
 // whatever has just moved under the finger. A page arrives like this, until its scripts have run.
 export function settle(ms = SETTLE_MS) {
   document.body.classList.add("settling");
