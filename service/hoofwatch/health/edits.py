@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from hoofwatch.health.cases import pairing_of
 from hoofwatch.runtime.service import Service
-from hoofwatch.store.cows import HerdConflictError
+from hoofwatch.store.cows import HerdConflictError, present_id
 from hoofwatch.store.tables.audit import Correction
 from hoofwatch.store.tables.base import Base, UtcTime
 
@@ -75,7 +75,9 @@ class RowEdit:
             to_cow_id=to_cow_id,
             detail=detail,
         )
-        self.before.setdefault("episodes", pairing_of(self.session, [from_cow_id, to_cow_id]))
+        cow_ids = [id for id in (from_cow_id, to_cow_id) if id]
+        cow_ids += [present_id(self.session, id) for id in cow_ids]  # merged cows' cases move
+        self.before.setdefault("episodes", pairing_of(self.session, cow_ids))
         correction.pass_count = len(self.before["passes"])
         correction.before = to_jsonable_python(self.before)
         self.session.add(correction)
