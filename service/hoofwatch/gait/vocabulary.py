@@ -42,7 +42,7 @@ BASES = {
 }
 
 REASONS = {
-    "too_short": "she was seen for only for a moment",
+    "too_short": "she was seen for only a moment",
     "too_few_frames": "too few frames a stride",  # no longer given, but stored passes have it
     "too_noisy": "she could not be followed",
     "not_walking": "she was standing, shuffling or backing",
