@@ -3,11 +3,11 @@
 import shutil
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from hoofwatch.web.app import build_app
 from tests.support.needs import missing
@@ -42,9 +42,20 @@ def dashboard(service):
 
 
 @contextmanager
+def _emptied(context):
+    """Leaves it for the browser's exit to close, since `close` has no timeout and can hang."""
+    try:
+        yield context
+    finally:
+        for page in context.pages:
+            with suppress(Error):
+                page.goto("about:blank", timeout=5000)
+
+
+@contextmanager
 def watched_page(browser, url, **options):
     """Fails on any console error, and on any request for another host, which it also stops."""
-    with browser.new_context(base_url=url, viewport=PHONE, **options) as context:
+    with _emptied(browser.new_context(base_url=url, viewport=PHONE, **options)) as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.faults = faults = []
