@@ -78,11 +78,11 @@ def test_a_split_retracts_an_alert_that_was_another_cows(barn, client):
 def test_reassigning_a_pass_weeds_out_the_pictures_that_it_let_in(barn, client):
     own = barn.show("a", cow_number="12")
     wrong = barn.show("b", cow_number="12")
-    for _ in range(3):  # one of which matches surely enough to be learned
+    for _ in range(3):  # some of which match surely enough to be learned
         barn.show("b")
     cow, other = barn.cow_of(own), barn.add("13")
     before = barn.gallery(cow)
-    assert len(before) == 3
+    assert len(before) > 2
 
     correction = post(client, f"/passes/{wrong}/reassign", cow_id=other)
     assert (barn.gallery(cow), barn.gallery(other)) == ([own], [wrong])

@@ -55,7 +55,7 @@ def test_strangers_of_one_milking_are_a_crowd_but_her_own_passes_are_not():
     def among_strangers(apart):
         return decide(among({"a": 0.62}, strangers=dict.fromkeys("klmnop", 0.55), apart=apart))
 
-    assert among_strangers(timedelta(minutes=1)).doubt == "weak_match"
+    assert among_strangers(timedelta(minutes=1)).cow_id is None
     assert among_strangers(timedelta(hours=12)).cow_id == "a"
 
 

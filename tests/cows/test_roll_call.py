@@ -84,6 +84,44 @@ def test_look_alikes_that_have_shared_a_milking_are_not_merged(barn, service, ca
 
 
 @sqlite_only
+@pytest.mark.parametrize("named", [False, True])
+def test_a_record_that_one_pass_started_joins_her_other_one_and_a_name_is_kept(
+    barn, client, service, call_roll, named
+):
+    cow = barn.cow_of(barn.show("a"))
+    twin = second_record(barn, service, "a", after=NEXT_MILKING)
+    if named:
+        client.post(f"/v1/cows/{twin}/name", json={"number": "12"}).raise_for_status()
+    call_roll(after=timedelta(days=4))
+    assert {each["id"] for each in barn.herd()} == {twin if named else cow}
+
+
+@sqlite_only
+@pytest.mark.parametrize("newcomers", [0, 8])
+def test_without_tags_a_missing_cow_is_found_only_if_few_coats_are_unaccounted_for(
+    barn, call_roll, monkeypatch, newcomers
+):
+    """Her coat is given odds of 200: too few among four unknown cows, and enough beside one."""
+    herd = [barn.cow_of(barn.show(f"cow {each}", timedelta(seconds=10))) for each in range(30)]
+    barn.at += NEXT_MILKING
+    for each in range(1, 30):
+        barn.show(f"cow {each}", timedelta(seconds=10))
+    with monkeypatch.context() as unsure:
+        unsure.setattr(matching, "SURE", 1e99)
+        unsure.setattr(matching, "NEW", 1e99)
+        walk = barn.show("cow 0", timedelta(seconds=10))
+        for each in range(newcomers):
+            barn.show(f"heifer {each}", timedelta(seconds=10))
+    monkeypatch.setattr(
+        matching.Likeness,
+        "odds",
+        lambda _, scores: {key: 200.0 * (key == herd[0]) for key in scores},
+    )
+    call_roll()
+    assert barn.cow_of(walk) == (None if newcomers else herd[0])
+
+
+@sqlite_only
 def test_a_pass_is_not_compared_with_its_own_picture(barn, service):
     first, second = barn.show("a"), barn.show("a", after=NEXT_MILKING)
     cow = barn.cow_of(first)

@@ -15,14 +15,16 @@ from hoofwatch.coat.layout import BODY_SIZE, OUTLINE, SIZE, with_legs
 from hoofwatch.coat.markings import MAP_SIZE, read_markings
 from hoofwatch.coat.traits import TRAIT_VALUES, traits_of
 
-VERSION = 2  # raise it with any change here or to the network: stored descriptors are made again
+VERSION = 3  # raise it with any change here or to the network: stored descriptors are made again
 LAYERS, PATTERN_SIZE = 2, (MAP_SIZE[0], 28)  # the top of the flank at half size
 
 _BLACK_LEVEL = 10.0  # keeps the logarithm from magnifying sensor noise
-_FAINT_EDGE, _FAINT_PATCH = 0.03, 0.1  # anything fainter is not raised to full strength
+_FAINT_EDGE, _FAINT_PATCH = 0.06, 0.1  # anything fainter is not raised to full strength
 _STEP = np.float32(1 / 512)  # of a pattern's values, so that each is stored in one byte
 _ROWS, _FLANK_ROWS = PATTERN_SIZE[1], 2 * PATTERN_SIZE[1]
 _BODY = cv2.fillPoly(np.zeros(BODY_SIZE[::-1], np.uint8), [np.array(OUTLINE)], (1,))
+# The last rows count for less: mud, her swinging legs and her udder change them every day.
+_LASTING = np.interp(range(_ROWS), (16, 26), (1, 0.3)).astype(np.float32)[:, None]
 _INSIDE = np.clip((cv2.distanceTransform(_BODY, cv2.DIST_L2, 3)[:_FLANK_ROWS] - 1) / 2, 0, 1)
 
 
@@ -58,7 +60,7 @@ def pattern_of(flank: Image, maps: Floats) -> tuple[Floats, float]:
     lit = _INSIDE * cv2.resize(seen * (1 - shaded), (SIZE[0], _FLANK_ROWS)) ** 2
     edges = (_mean_nearby(brightness, lit, 0.8) - _mean_nearby(brightness, lit, 3.0)) * lit
     edges = cv2.resize(edges, PATTERN_SIZE, interpolation=cv2.INTER_AREA)
-    patches = (white - _mean_nearby(white, seen, 3.0)) * seen
+    patches = (white - _mean_nearby(white, seen, 2.0)) * seen
     layers = np.array([_evened(edges, _FAINT_EDGE), _evened(patches, _FAINT_PATCH)])
     pattern: Floats = np.clip(np.rint(layers / (LAYERS**0.5 * _STEP)), -127, 127) * _STEP
     return pattern, float(np.sum(patches**2) / np.sum(_INSIDE) * 4)
@@ -75,7 +77,7 @@ def _mean_nearby(values: Image, weights: Image, reach: float) -> Image:
 
 def _evened(layer: Image, faint: float) -> Image:
     """Of unit length, with each part of her as strong as any other unless it is faint."""
-    evened = layer / np.sqrt(cv2.GaussianBlur(layer**2, (17, 17), 3.0) + faint**2)
+    evened = _LASTING * layer / np.sqrt(cv2.GaussianBlur(layer**2, (17, 17), 3.0) + faint**2)
     # The constant leaves a blank picture, which has only noise, like nothing.
     unit: Image = evened / (np.linalg.norm(evened) + np.float32(0.1))
     return unit

@@ -22,7 +22,7 @@ from hoofwatch.coat.traits import mismatches
 REACH_ACROSS, REACH_DOWN = 5, 3
 STRIP = 4
 BANDS = 2
-STEP_CHARGE = np.float32(0.004)
+STEP_CHARGE = np.float32(0.006)
 TO_FLANK = SIZE[0] / PATTERN_SIZE[0]
 
 _HEIGHT, _STRIPS = PATTERN_SIZE[1] // BANDS, PATTERN_SIZE[0] // STRIP

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from sqlalchemy import ColumnElement, and_, select
@@ -28,6 +28,7 @@ from hoofwatch.store.tables.passes import Pass
 FRAMES_FOR_A_NEW_COW = 3
 POOR_VIEWS = ("not_side_on", "occluded", "too_dark")
 LONGEST_PASS = timedelta(minutes=5)
+COMES_AGAIN_WITHIN = timedelta(days=3)  # a new cow who does not may be a known cow, poorly seen
 CANDIDATES_KEPT = CROWD.stop  # so that the odds can be worked out again from a sighting
 
 
@@ -76,7 +77,7 @@ def assign_cow(
             doubt=verdict.doubt,
             candidates=candidates_of(evidence.likeness),
             clear=evidence.clear,
-            review_at=pass_.observed_at + MILKING if _deserves_review(pass_, evidence) else None,
+            review_at=_first_review(pass_, method, evidence),
         )
     )
     if flank:
@@ -130,9 +131,13 @@ def same_milking(pass_: Pass) -> ColumnElement[bool]:
     )
 
 
-def _deserves_review(pass_: Pass, evidence: _Evidence) -> bool:
-    in_doubt = pass_.cow_id is None or bool(evidence.verdict.twins)
-    return pass_.moves_state and evidence.clear and in_doubt
+def _first_review(pass_: Pass, method: Method, evidence: _Evidence) -> datetime | None:
+    """When the roll call should look at this pass again, if ever."""
+    if not (pass_.moves_state and evidence.clear):
+        return None
+    if method == "new":
+        return pass_.observed_at + COMES_AGAIN_WITHIN
+    return pass_.observed_at + MILKING if pass_.cow_id is None or evidence.verdict.twins else None
 
 
 def _weigh(

@@ -78,7 +78,7 @@ class Roll:
 
     elsewhere: Collection[str] = ()  # in other tracks at this moment
     passed: Collection[str] = ()  # at another moment of this milking
-    unknown: float | None = None  # how many cows without a gallery this may be, if tags tell
+    unknown: float | None = None  # how many cows without a gallery this may be, if the roll tells
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ STRAY_READ_EVERY_S = 200.0  # in a busy lane, a read whose pass the camera misse
 OUT_OF_TURN, OUT_OF_TURN_S = 0.15, 3.0  # the weight and spread of reads of cows that overtake
 SURE_PAIR, STILL_A_PAIR = 0.95, 0.8  # the probability that makes a pairing, and that keeps one
 OVERTAKING, NOSE_TO_TAIL_S = 0.05, 4.5  # the share of cows this close behind another that pass her
-MAY_BE_ANOTHERS = (
-    0.01  # once her coat is known, a read this likely to be another pass's is not used
-)
+# Once her coat is known, a read this likely to be another pass's is not used. Lower leaves more
+# solid-coloured cows unsure, and higher gives more of them a neighbour's tag.
+MAY_BE_ANOTHERS = 0.004
 AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
 _DRIFT = 60 / 86400  # a reader's clock may gain or lose a minute a day

@@ -1,6 +1,6 @@
 """What follows when a tag is paired with a pass: an identity, a name for a coat, or a conflict."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from functools import cache, partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from hoofwatch.cows.herd import set_details
 from hoofwatch.cows.identify import take_back
 from hoofwatch.cows.matching import SURE, Likeness, is_plain
 from hoofwatch.cows.moving import move_passes
+from hoofwatch.herd.milkings import MILKING
 from hoofwatch.runtime.service import Service
 from hoofwatch.store.cows import IS_PRESENT, cow_with_tag, label, new_cow
 from hoofwatch.store.problems import open_problems, raise_problem
@@ -27,7 +28,7 @@ from hoofwatch.store.tables.tags import TagRead
 from hoofwatch.store.tags import TAG_CONFLICT, settle_conflicts
 from hoofwatch.tags.delays import VOTES_COUNTED, agreed_tag, is_shared
 
-TAGGED_WALKS_COMPARED = 3
+TAGGED_WALKS_KNOWN = 3  # this many passes with her tag show her coat, even with no gallery
 # The most that a coat may count for or against a tag. A tag must be able to show a conflict.
 ODDS_FOR, ODDS_AGAINST = 1000.0, 1 / 10
 BY_ELIMINATION = ("tag", "roll_call")  # the methods that did not need a sure coat
@@ -56,7 +57,7 @@ class TagJudge:
         # Each read is weighed against several passes, so these are worked out once.
         self._flank_of, self._coat_of = cache(partial(flank_of, session)), cache(coat_of)
         self._coats, self._tagged = cache(self._gallery_coats), cache(self._tagged_coats)
-        self._votes = cache(self._latest_tags)
+        self._votes, self._crowd = cache(self._latest_tags), cache(self._nearest_cows)
 
     def coat_odds(self, pass_: Pass, sighting: Sighting, tag: str) -> float:
         """How much her coat favours this tag."""
@@ -66,16 +67,18 @@ class TagJudge:
             if cow.tag == tag or others:
                 return ODDS_FOR
             if cow.tag:
-                return self._odds(sighting, tag, self._coats) or ODDS_AGAINST
-        # With no gallery, compare with the earlier passes that this tag came with. They may have
-        # been a neighbour's, so a likeness counts for the tag but an unlikeness not against it.
-        return self._odds(sighting, tag, self._coats) or max(
-            1.0, self._odds(sighting, tag, self._tagged) or 1.0
-        )
+                return self._odds(sighting, tag) or ODDS_AGAINST
+        odds = self._odds(sighting, tag) or 1.0
+        # The one or two passes that this tag has come with may have been a neighbour's, so a
+        # likeness to them counts for the tag, but an unlikeness not against it.
+        return odds if self.knows_coat(tag, [pass_.direction]) else max(odds, 1.0)
 
     def knows_coat(self, tag: str, sides: Collection[str]) -> bool:
         holder = self._holders.get(tag)
-        return bool(holder and all(self._coats(holder.id, side) for side in sides))
+        return holder is not None and all(
+            self._coats(holder.id, side) or len(self._tagged(holder.id, side)) >= TAGGED_WALKS_KNOWN
+            for side in sides
+        )
 
     def release(self, pass_: Pass, sighting: Sighting) -> None:
         """Part a pass from its tag read, and from the cow that only the read gave it."""
@@ -116,7 +119,7 @@ class TagJudge:
 
     def _overrule(self, pass_: Pass, sighting: Sighting, cow: Cow, tag: str) -> None:
         """The coat was taken for `cow`'s. It is a conflict unless it suits the tag's cow too."""
-        suits = sighting.method == "roll_call" or (self._odds(sighting, tag, self._coats) or 0) > 1
+        suits = sighting.method == "roll_call" or (self._odds(sighting, tag) or 0) > 1
         take_back(self._service, self._session, pass_, sighting, "unsure" if suits else "conflict")
         if flank := self._flank_of(pass_.id):
             self._unlearn(cow, flank)
@@ -149,9 +152,8 @@ class TagJudge:
                 self._alert(cow, f"The tag of {label(cow)} came with a coat that is not hers.")
                 return
             # One read may be her neighbour's, so a coat is learned only once it has come twice.
-            earlier = self._coats(cow.id, flank.side) + self._tagged(cow.id, flank.side)
-            rivals = [score for other, score in sighting.candidates.items() if other != cow.id]
-            likeness = self._likeness(flank, earlier) or 0.0
+            rivals = [score for other, score in self._crowd(flank).items() if other != cow.id]
+            likeness = self._likeness(flank, self._looks(cow.id, flank.side)) or 0.0
             if likeness > max(rivals, default=0.0) and self._odds_of(flank, likeness) > 1:
                 gallery.learn(session, flank, cow.id)
         move_passes(self._service, session, [pass_], cow.id, "tag")
@@ -217,24 +219,37 @@ class TagJudge:
     def _tagged_coats(self, cow_id: str, side: str) -> list[Coat]:
         sightings = self._session.scalars(_by_tag_alone(cow_id, side))
         flanks = [self._flank_of(sighting.pass_id) for sighting in sightings.all()]
-        return [self._coat_of(flank) for flank in flanks if flank]
+        return [self._coat_of(flank) for flank in flanks if flank and not flank.cow_id]
 
-    def _odds(
-        self, sighting: Sighting, tag: str, coats: Callable[[str, str], list[Coat]]
-    ) -> float | None:
+    def _looks(self, cow_id: str, side: str) -> list[Coat]:
+        """Her gallery. Until it is full, other passes that her tag came with make up the number."""
+        coats = self._coats(cow_id, side)
+        room = gallery.WALKS_KEPT - len(coats)
+        return coats + self._tagged(cow_id, side)[:room] if room > 0 else coats
+
+    def _odds(self, sighting: Sighting, tag: str) -> float | None:
         """The odds that this coat is the tag wearer's, or None if there is nothing to compare."""
         holder = self._holders.get(tag)
         flank = self._flank_of(sighting.pass_id) if holder and sighting.clear else None
-        likeness = self._likeness(flank, coats(holder.id, flank.side)) if holder and flank else None
-        if flank is None or likeness is None:
+        if not (holder and flank):
+            return None
+        if (likeness := self._likeness(flank, self._looks(holder.id, flank.side))) is None:
             return None
         return min(max(self._odds_of(flank, likeness), ODDS_AGAINST), ODDS_FOR)
 
     def _odds_of(self, flank: Flank, likeness: float) -> float:
-        """Judged against the cows that were nearest to it when it passed."""
-        sighting = self._session.get(Sighting, flank.pass_id) if flank.pass_id else None
-        nearest, known = sighting.candidates if sighting else {}, self._index.known(flank.side)
+        nearest, known = self._crowd(flank), self._index.known(flank.side)
         return Likeness(self._coat_of(flank).markings, nearest, compared=known).odds_of(likeness)
+
+    def _nearest_cows(self, flank: Flank) -> Mapping[str, float]:
+        """A sighting keeps them, but a few hours later the galleries are no longer the same."""
+        service, session = self._service, self._session
+        sighting = session.get(Sighting, flank.pass_id) if flank.pass_id else None
+        if sighting and service.clock() - flank.stored_at < MILKING:
+            return sighting.candidates
+        return gallery.search(
+            service, session, self._coat_of(flank), flank.side, flank.pass_id
+        ).cows
 
     def _cannot_be(self, flank: Flank, cow: Cow) -> bool:
         """A plain coat looks different in every light, so two of them never rule each other out."""
@@ -270,4 +285,4 @@ def _her_sightings(cow_id: str) -> Select[Sighting]:
 
 def _by_tag_alone(cow_id: str, side: str) -> Select[Sighting]:
     hers = _her_sightings(cow_id).where(Sighting.method == "tag", Pass.direction == side)
-    return hers.where(Sighting.clear).limit(TAGGED_WALKS_COMPARED)
+    return hers.where(Sighting.clear).limit(gallery.WALKS_KEPT)

@@ -15,7 +15,7 @@ from hoofwatch.coat.traits import TRAITS
 from hoofwatch.simulation.flanks import FRAMES, RACE, Fence, Light, draw_flanks, draw_light
 from hoofwatch.simulation.hides import BLACK, BREED_WEIGHT, FAWN, RED, SOLID, Hide, draw_hide
 
-PICTURES = 3  # of a cow, at most
+PICTURES = 5  # of a cow, at most
 OPEN_LANE = Fence(rails=(), shadows=(), posts_every=1000)
 
 

@@ -19,8 +19,8 @@ from hoofwatch.training.coats.look_ups import LookUp
 # whole fit.
 USELESS = 1e-3
 
-_START = np.array([0.1, 0.1, 0.1, 0.1, -20, 80, -70, 2, -1, 20, -20, 0.7, 0.03, 0.4, 5])
-_SCALES = np.array([0.1, 0.1, 0.1, 0.1, 10, 30, 30, 1, 3, 10, 10, 1, 0.02, 0.1, 5])
+_START = np.array([0.1, 0.1, 0.1, 0.1, -25, 100, -90, 3, -1, 20, -15, 0.5, 0.03, 0.25, 2])
+_SCALES = np.array([0.1, 0.1, 0.1, 0.1, 10, 30, 30, 1, 3, 10, 10, 1, 0.03, 0.25, 2])
 
 
 class LookUps:
@@ -60,7 +60,7 @@ def fit_odds(look_ups: LookUps) -> OddsModel:
 
     # Only the two sets of weights may be negative.
     bounds = [(None if 4 <= at < 12 else -0.99, None) for at in range(len(_START))]
-    best = minimize(surprise, np.zeros(len(_START)), bounds=bounds, options={"ftol": 1e-5})
+    best = minimize(surprise, np.zeros(len(_START)), bounds=bounds, options={"ftol": 1e-6})
     model, by_markings = _model(best.x, digits=4), np.argsort(look_ups.markings)
     is_sure = np.exp(look_ups.log_chances(model)[0][by_markings, 0]) >= SURE / (1 + SURE)
     turning = by_markings[np.argmax(np.cumsum(0.5 - is_sure))]
