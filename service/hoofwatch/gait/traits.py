@@ -18,9 +18,11 @@ MIN_REGULARITY = 0.35  # the share of her feet's motion that repeats from stride
 BACKING = -0.1  # lopsidedness; about 0.3 at a walk, and as far below 0 when she steps backwards
 SURE_STRIDES, SURE_REGULARITY = 1.75, 0.9  # with less, bad tracking can look like backing
 DRIFT = 0.6  # strides; smoothing over this leaves nothing that repeats once a stride
+SLOW_DRIFT = 2.5  # strides; a narrower one would take some of a short walk's bob with it
 NOD_PHASE = np.exp(-0.75j * np.pi)  # a sore cow's head is lowest as a front foot lands
 
 _PHASES = np.arange(SAMPLES_PER_STRIDE) / SAMPLES_PER_STRIDE
+_MID_STANCE = slice(3, 19)  # of a foot's speeds at those phases, from the fastest backwards
 
 
 def posture_traits(poses: Floats) -> dict[str, float]:
@@ -46,12 +48,13 @@ def stride_traits(strides: Strides) -> dict[str, float]:
 def _carriage(poses: Floats, phases: Floats) -> dict[str, float]:
     y = poses[..., 1]
     heights = (y[:, NOSE] + y[:, POLL]) / 2, y[:, WITHERS] - y[:, SACRUM]
-    # A head that slowly sinks or rises would leak into the nod. `limp` allows for that itself.
+    # A head that slowly sinks or rises would leak into the nod and the bob.
     head, pitch = (Rhythm.fit(phases, each - smoothed(phases, each, DRIFT)) for each in heights)
+    bob = heights[0] - smoothed(phases, heights[0], SLOW_DRIFT)
     return {
         "back_rock": np.abs(pitch.beat(2)).item(),
         "head_nod": (head.beat(2) / NOD_PHASE).real.item(),
-        "head_bob": Rhythm.fit(phases, heights[0]).limp(),
+        "head_bob": Rhythm.fit(phases, bob).limp(),
     }
 
 
@@ -62,7 +65,7 @@ def _legs(poses: Floats, phases: Floats) -> dict[str, float]:
     regularity = 1 - (feet_x - feet.at(phases)).var(axis=0).sum() / feet_x.var(axis=0).sum()
     # A planted foot slides back under the body at the body's own speed.
     velocities = (np.roll(usual_x, -1, axis=0) - usual_x) * SAMPLES_PER_STRIDE
-    stride = -np.quantile(velocities, 0.3)
+    stride = -np.sort(velocities, axis=0)[_MID_STANCE].mean()
     # A quick swing forward and a slow slide back make a second harmonic in step with the first.
     lopsided = (feet.beat(2) / feet.beat(1) ** 2 * np.abs(feet.beat(1))).imag
     if regularity < MIN_REGULARITY or stride <= 0:
