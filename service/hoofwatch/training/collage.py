@@ -20,7 +20,7 @@ from hoofwatch.shape.model import ShapeModel
 from hoofwatch.shape.raster import bounds_of
 from hoofwatch.simulation import coats, scenery
 from hoofwatch.training.figures import Figure, Photo, any_coat, simulated_figure, without_cows
-from hoofwatch.training.props import cast_silhouette, draw_cage, draw_thing, draw_wall
+from hoofwatch.training.props import cast_silhouette, draw_cage, draw_floor, draw_thing, draw_wall
 
 UNKNOWN = 255  # in a target, for what the loss must ignore
 _HOOF_SPREAD = 1.3  # map pixels
@@ -73,7 +73,7 @@ class Collage:
     def crop(self) -> tuple[Image, Image]:
         """For the mapper: B, G, R and cow (160, 256, 4); and near leg and hoof (80, 128, 2)."""
         rng = self._rng
-        in_place = rng.random() < 0.5
+        in_place = rng.random() < 0.4
         figure = self._real()[1] if in_place else self._cut_out()
         placed = self._place(figure, crop_around(figure.box), CROP_SIZE, 0.035)
         seen = np.ones(CROP_SIZE[::-1], bool)
@@ -107,7 +107,7 @@ class Collage:
     def frame(self) -> tuple[Image, Floats]:
         """For the finder: a whole picture (160, 288, 3), and targets (10, 18, 8)."""
         rng, (width, height) = self._rng, FINDER_SIZE
-        length = width * np.exp(rng.uniform(np.log(0.13), np.log(0.95)))
+        length = width * np.exp(rng.uniform(np.log(0.13), np.log(1.05)))
         if rng.random() < 0.35:
             photo, figure = self._real()
             placed = self._place(
@@ -214,6 +214,8 @@ class Collage:
         if self._rng.random() < 0.2:
             canvas[: max(0, round(ground - back * self._rng.uniform(0.3, 1)))] = _GLARE
         if self._rng.random() < 0.3:
+            draw_floor(canvas, ground, back, self._rng)
+        if self._rng.random() < 0.4:
             draw_cage(canvas, ground - 0.2 * back, 0.7 * back, self._rng)
         return canvas
 
@@ -240,7 +242,7 @@ class Collage:
             scenery.Person(rng).draw(canvas, feet, back, rng.uniform(0, 7))
         if rng.random() < 0.3:
             scenery.Rails(rng, canvas.shape[1], ground, back * rng.uniform(0.9, 1.3)).draw(canvas)
-        if rng.random() < 0.25:
+        for _ in range(rng.choice(3, p=(0.62, 0.25, 0.13))):
             draw_cage(canvas, ground, back, rng)
         if rng.random() < 0.05:
             draw_wall(canvas, ground - back * rng.uniform(0.1, 0.55), rng)

@@ -121,12 +121,11 @@ def _with_livelier_legs(pose: Floats, rng: np.random.Generator) -> Floats:
     """A close camera shows far hooves well above near ones, and young cattle step high."""
     lively = pose.copy()
     legs = lively[:NOSE].reshape(4, 3, 2)
-    legs[..., 1] += rng.exponential(0.03) * np.outer([-1, 0.7, -1, 0.7], [1, 0.85, 0.55])
-    if rng.random() < 0.3:
-        leg = rng.integers(4)
+    legs[..., 1] += rng.exponential(0.045) * np.outer([-1, 0.5, -1, 0.5], [1, 0.85, 0.55])
+    for leg in np.flatnonzero(rng.random(4) < 0.12):
         # A foreleg folds back from the knee, and a hind leg swings forward from the hock.
-        angle = rng.uniform(0.2, 1.2) * (1 if leg < 2 else -0.5)
-        legs[leg] = legs[leg, 2] + rotated(legs[leg] - legs[leg, 2], angle) + (0.05, -0.04)
+        angle = rng.uniform(0.2, 1.5) * (1 if leg < 2 else -0.5)
+        legs[leg] = legs[leg, 2] + rotated(legs[leg] - legs[leg, 2], angle) + (0.05, -0.07)
     return lively
 
 

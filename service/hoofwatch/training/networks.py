@@ -29,7 +29,7 @@ _DEVICE = torch.device("cuda" if _ON_GPU else "cpu")
 _BATCH, _FRESH, _POOL = (96, 8, 16_000) if _ON_GPU else (16, 4, 2_000)
 _LEARNING_RATE, _ADAPTING_RATE = 2e-3, 1e-3 if _ON_GPU else 4e-4
 _HALF_PRECISION = _ON_GPU or torch.cpu._is_avx512_bf16_supported()
-_MAPPER_STEPS = 3  # for each of the finder's, whose task is easier
+_MAPPER_STEPS = 2  # for each of the finder's, whose task is easier
 _EDGE_EMPHASIS = 4.0
 
 
@@ -155,7 +155,7 @@ def _relit(bgr: Tensor) -> Tensor:
     colour[: len(bgr) // 10] = colour[: len(bgr) // 10].roll(1, 1)
     colour.addcmul_(torch.randn_like(colour[:1]), uniform(-0.04, 0.03).clamp(min=0))
     grey = colour.mean(dim=1, keepdim=True)
-    colour.sub_(grey).mul_(uniform(0.5, 1.4) * (uniform(0, 1) > 0.18)).add_(grey)
+    colour.sub_(grey).mul_(uniform(0.5, 1.8) * (uniform(0, 1) > 0.18)).add_(grey)
     gain = uniform(0.3, 2).clamp(max=1) * uniform(0.85, 1.25)
     gain *= uniform(-3, 1.8).clamp(min=1)  # in hard sun, a white coat burns out
     colour.mul_(255 * gain).add_(255 * uniform(-0.06, 0.1)).clamp_(0, 255)

@@ -53,6 +53,20 @@ def draw_cage(canvas: Image, ground: float, back: float, rng: np.random.Generato
         cv2.polylines(canvas, lines, False, (tone * colour).tolist(), weight, cv2.LINE_AA)
 
 
+def draw_floor(canvas: Image, ground: float, back: float, rng: np.random.Generator) -> None:
+    """Slats or painted lines that run away from the camera, and so look like legs."""
+    height, width = canvas.shape[:2]
+    far, near = ground - back * rng.uniform(0.15, 0.5), max(height, ground + 0.3 * back)
+    vanishing, narrowing = rng.uniform(0, width), rng.uniform(0.4, 0.8)
+    starts = np.cumsum(back * rng.uniform(0.05, 0.6, 40)) - width / 2
+    lines = [((x, near), (vanishing + narrowing * (x - vanishing), far)) for x in starts]
+    lines += [((0, y), (width, y)) for y in rng.uniform(far, near, rng.integers(4))]
+    colour = rng.choice([40, 190, 235]) + rng.normal(0, 8, 3)
+    thickness = max(1, round(back * rng.uniform(0.01, 0.05)))
+    corners = list(np.array(lines, np.int32))
+    cv2.polylines(canvas, corners, False, colour.tolist(), thickness, cv2.LINE_AA)
+
+
 def draw_wall(canvas: Image, top: float, rng: np.random.Generator) -> None:
     wall = canvas[max(0, round(top)) :]
     mottle = noise(rng, (canvas.shape[1], canvas.shape[0]), 60, 15, 2)[: len(wall), :, None]
