@@ -76,6 +76,23 @@ def test_a_lame_cow_outscores_a_sound_one_and_the_particles_agree(models, walker
     assert lame.gait.traits["particle_lame_share"] > sound.gait.traits["particle_lame_share"]
 
 
+def test_plain_outlines_change_no_keypoint_and_no_score(models, one_cow):
+    (close,), (plain,) = (track(each, one_cow) for each in (models, models.with_plain_outlines()))
+    assert plain.gait == close.gait
+    assert np.array_equal(plain.walk.keypoints, close.walk.keypoints)
+    assert not np.allclose(plain.frames[20].points, close.frames[20].points, atol=0.5)
+
+
+def test_a_photos_subject_is_found_without_the_finder_but_an_empty_lane_has_none(models, one_cow):
+    blind = Pipeline(replace(models, finder=lambda _: []))
+    shot = one_cow[len(one_cow) // 2]
+    ((_, true),) = shot.truths()
+    (left, top), (right, bottom) = (true.points.min(0) - 30), (true.points.max(0) + 30)
+    part = np.s_[int(top) : int(bottom), int(left) : int(right)]
+    assert len(blind.still(shot.bgr[part].copy())) == 1
+    assert blind.still(one_cow[-1].bgr[part].copy()) == []
+
+
 def test_the_seed_decides_the_result(models, one_cow):
     first, again, other = (track(models, one_cow, seed=seed)[0] for seed in (1, 1, 2))
     assert first.gait == again.gait

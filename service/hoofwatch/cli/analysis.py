@@ -94,7 +94,8 @@ class _Analyst:
         self, request: Request, progress: Progress, overlays: Mapping[Path, Path | None]
     ) -> None:
         self._request, self._progress, self._overlays = request, progress, overlays
-        self._models = Models.load(request.models)
+        models, drawn = Models.load(request.models), request.outlines or request.overlay
+        self._models = models if drawn else models.with_plain_outlines()
         self.stopping = Event()
 
     def run(self, stream: Stream, rows: SimpleQueue[list[str] | None]) -> list[str]:

@@ -28,7 +28,8 @@ WALKING = 0.25  # the least `legs.activity` of a frame whose posture counts
 # One who is shorter than `OBLIQUE` is seen either from behind or in a squeezed picture. Only in a
 # squeezed picture does her outline still fit well and her legs swing regularly.
 FLATTENED, SQUARE, OBLIQUE, SQUEEZED = 0.45, 1.15, 1.4, 3.2
-OBLIQUE_WITHOUT_LEGS = 1.3  # legs that cannot be followed are one more sign of a view from behind
+# Legs that cannot be followed are one more sign of a view from behind, so both limits are lower.
+SQUARE_WITHOUT_LEGS, OBLIQUE_WITHOUT_LEGS = 1.0, 1.3
 MIN_FITS = (0.8, 0.89)  # of her outline, when she is square and when she is oblique
 SQUEEZED_REGULARITY = 0.85
 
@@ -112,9 +113,11 @@ def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
         _, foreshortening = upright(as_filmed)
     if not strides:  # her wheelbase is then unsteady, so the length of her back has a say too
         foreshortening *= np.sqrt(height / HEIGHT)
-    most = OBLIQUE if with_legs.any() else OBLIQUE_WITHOUT_LEGS
-    most = SQUEEZED if traits.get("leg_regularity", 0) >= SQUEEZED_REGULARITY else most
-    least_fit = np.interp(foreshortening, (SQUARE, OBLIQUE), MIN_FITS)
+    limits = (SQUARE, OBLIQUE) if with_legs.any() else (SQUARE_WITHOUT_LEGS, OBLIQUE_WITHOUT_LEGS)
+    # One stride always looks regular, since there is no other to compare it with.
+    repeats = strides and strides.count >= TRUSTED_STRIDES[1]
+    most = SQUEEZED if repeats and traits["leg_regularity"] >= SQUEEZED_REGULARITY else limits[1]
+    least_fit = np.interp(foreshortening, limits, MIN_FITS)
     if walk.outline_fit < least_fit or not FLATTENED < foreshortening < most:
         raise NotScorableError("not_side_on")
 

@@ -1,7 +1,8 @@
 """A folder of models, loaded."""
 
 import json
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -62,6 +63,12 @@ class Models:
     @property
     def version(self) -> str:
         return self.manifest.version
+
+    def with_plain_outlines(self) -> "Models":
+        """A tenth faster, with the same keypoints and scores. Outlines do not hug her edges."""
+        searcher = copy(self.searcher)
+        searcher.edge_finder = None
+        return replace(self, searcher=searcher)
 
     @classmethod
     def load(cls, folder: Path | None = None) -> "Models":

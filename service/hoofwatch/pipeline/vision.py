@@ -45,7 +45,7 @@ def load_models(folder: Path | None) -> Models:
 @cache
 def _warm_models(folder: Path | None) -> Models:
     load_models(folder).warm_up()
-    return load_models(folder)
+    return load_models(folder).with_plain_outlines()
 
 
 @dataclass

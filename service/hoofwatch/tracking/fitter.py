@@ -1,7 +1,8 @@
 """The global-local search for one cow (Magee 2000, section 7.1): particles, then refinement.
 
-Its coordinates are the picture's pixels, with x negated for a cow who faces left, so that it only
-ever meets cows who face right.
+The particles find her. After that her last fit is the better guess, and they take over only where
+it slips. Coordinates are the picture's pixels, with x negated for a cow who faces left, so that the
+search only ever meets cows who face right.
 """
 
 from collections.abc import Callable
@@ -39,6 +40,12 @@ _SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with 
 _FOLLOWING_REACHES = (0.15,)
 _ROUGH_REACHES, _SETTLING_REACHES = (0.2, 0.2, 0.15), (0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
+_SLIP = (
+    0.04  # a fall from her recent agreement; a smaller one would call on the particles for noise
+)
+_SAMPLE_EVERY_S = 0.3  # at the least, so that the particles keep in step with her stride
+# What a guess keeps of her last pose. The rest is the mean cow's, to which a hidden part returns.
+_LEGS_KEPT, _CARRIAGE_KEPT = 0.7, 0.85
 _LEGS = slice(FRONT.start, REAR.stop)
 _LEG_FREEDOM = 0.8  # standard deviations, about the pose that her joints give
 _GUESS_SPREAD = np.array([(0.25, 0.12)])  # back lengths from the particles' hooves to hers
@@ -60,9 +67,10 @@ class Searcher:
     model: ShapeModel
     gait: GaitModels
     particles: int = 150  # once she is found; more fit her no better
+    particles_lead: bool = False  # they guess at every fit, as in the thesis
     resampled_share: float = 0.4  # 0 is plain condensation
     sampler: Callable[..., condensation.Particles] = condensation.step
-    edge_finder: EdgeFinder = path_offsets
+    edge_finder: EdgeFinder | None = path_offsets
     smoother: Smoother = smoothed_legs
 
     def __post_init__(self) -> None:
@@ -85,7 +93,7 @@ class Searcher:
 @dataclass(frozen=True)
 class Found:
     fit: Fit
-    outline: Floats  # (306, 2)
+    in_crop: Fit  # the same, in the pixels of the crop
     agreement: float  # IoU of the model's shape with the cow map, within the picture
     lame_share: float  # of the particles' weight
     candidates: legs.Candidates  # for her legs, in the fit's body frame
@@ -101,7 +109,8 @@ class Fitter:
         centre = np.add(cow[:2], cow[2:]) / 2 - scale * np.add((left, top), (right, bottom)) / 2
         self.fit = Fit(searcher.model, np.array([*np.zeros(MODES), 0.0, np.log(scale), *centre]))
         self._usual = self.fit.state.copy()
-        self._steps, self._probes, self._head_in_doubt = 0, searcher.probes, True
+        self._steps, self._head_in_doubt = 0, True
+        self._recent_agreement, self._unsampled_s, self._lame_share = 0.0, 0.0, 0.5
         self._particles = self._scatter()
 
     def move(self, shift: Floats) -> None:
@@ -124,22 +133,29 @@ class Fitter:
         return found
 
     def follow(self, maps: Maps, crop: Box, elapsed_s: float) -> Found:
-        if len(self._particles.weights) != (count := self._searcher.particles):
-            self._particles = condensation.resampled(self._particles, count, self._rng)
-        # Half the particles jump with the cow map's centre, which catches a jolt of the camera or
-        # of the cow. The rest stay, in case it is the map that is wrong.
         zoom = MAP_SIZE[0] / (crop[2] - crop[0])
         expected = _drawn((self.fit.shape - crop[:2]) * zoom)
-        self._particles.places[::2, :2] += _centre_shift(expected, maps.logits[COW]) / zoom
-        self._step(maps, crop, elapsed_s)
-        return self._refined(self._best_guess(), maps, crop, _FOLLOWING_REACHES)
+        jolt = _centre_shift(expected, maps.logits[COW]) / zoom  # of the camera, or of the cow
+        tried = []
+        if not self._searcher.particles_lead:
+            tried.append(self._refined(self._carried_on(jolt), maps, crop, _FOLLOWING_REACHES))
+        slipped = all(each.agreement < self._recent_agreement - _SLIP for each in tried)
+        self._unsampled_s += elapsed_s
+        if slipped or self._unsampled_s > _SAMPLE_EVERY_S:
+            if len(self._particles.weights) != (count := self._searcher.particles):
+                self._particles = condensation.resampled(self._particles, count, self._rng)
+            self._particles.places[::2, :2] += jolt  # the rest stay, in case the map is wrong
+            self._step(maps, crop, self._unsampled_s)
+        if slipped:
+            tried.append(self._refined(self._best_guess(), maps, crop, _FOLLOWING_REACHES))
+        return max(tried, key=lambda each: each.agreement)
 
-    def accept(self, fit: Fit) -> None:
+    def accept(self, found: Found) -> None:
         """Learn her build and size from a fit that is trusted, and keep the particles around it."""
-        self.fit = fit
+        self.fit = fit = found.fit
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._usual += (fit.state - self._usual) / self._steps
-        self._probes = self._searcher.probes_around((self._usual + fit.state)[BUILD] / 2)
+        self._recent_agreement += (found.agreement - self._recent_agreement) / min(self._steps, 3)
         _, places, weights = self._particles
         places[:, :3] += 0.3 * (np.array([*fit.origin, fit.scale]) - weights @ places[:, :3])
 
@@ -148,16 +164,27 @@ class Fitter:
         return condensation.scatter(_SETTLING_PARTICLES, place, self._searcher.dynamics, self._rng)
 
     def _step(self, maps: Maps, crop: Box, elapsed_s: float) -> None:
-        self._particles = self._searcher.sampler(
+        searcher, build = self._searcher, (self._usual + self.fit.state)[BUILD] / 2
+        self._particles = genes, _, weights = searcher.sampler(
             self._particles,
             elapsed_s,
-            self._searcher.dynamics,
-            self._probes,
+            searcher.dynamics,
+            searcher.probes_around(build) if self._steps else searcher.probes,
             maps.blurred,
             np.array([crop[0], crop[1], MAP_SIZE[0] / (crop[2] - crop[0]), self._usual[TILT]]),
-            self._searcher.resampled_share,
+            searcher.resampled_share,
             self._rng,
         )
+        self._lame_share = float(weights[genes[:, condensation.GAIT] == condensation.LAME].sum())
+        self._unsampled_s = 0.0
+
+    def _carried_on(self, jolt: Floats) -> Fit:
+        state = self.fit.state.copy()
+        state[ORIGIN] += jolt
+        state[BUILD], state[TILT] = self._usual[BUILD], self._usual[TILT]
+        state[_LEGS] *= _LEGS_KEPT
+        state[CARRIAGE] *= _CARRIAGE_KEPT
+        return Fit(self.fit.model, state)
 
     def _best_guess(self) -> Fit:
         """The prototypes that most of the weight is on, at the place of the fittest particle."""
@@ -217,15 +244,14 @@ class Fitter:
             guess = searcher.head.best(guess, maps)
         guess, joints = self._on_her_legs(guess, found)
         prior = self._prior(guess, maps, joints)
-        fit, outline = refine(guess, prior, maps, reaches, searcher.edge_finder)
-        genes, _, weights = self._particles
+        fit = refine(guess, prior, maps, reaches)
         carriage = _carriage_clarity(fit, maps)
         self._head_in_doubt = min(carriage[:2]) < _CLEAR_HEAD or not self._steps
         return Found(
             fit.zoomed(1 / zoom, corner),
-            outline / zoom + corner,
+            fit,
             _agreement(_drawn(fit.shape / MAP_STRIDE), maps.logits[COW]),
-            float(weights[genes[:, condensation.GAIT] == condensation.LAME].sum()),
+            self._lame_share,
             found._replace(
                 joints=fit.in_body_frame(found.joints @ placing[:, :2].T + placing[:, 2])
             ),

@@ -15,7 +15,7 @@ from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.view import View
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
 from hoofwatch.tracking.rails import Rails
-from hoofwatch.tracking.refine import Fit
+from hoofwatch.tracking.refine import Fit, outline_on_edges
 from hoofwatch.tracking.track import Direction, Fault, LegSearch, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
@@ -155,7 +155,7 @@ class Follower:
             maps = self._maps(moment, crop)
             found = self._fitter.settle(maps, crop, near=found.fit)
         agreement = found.agreement
-        view = self._view(found, maps, crop, moment.picture, agreement)
+        view = self._view(found, maps, moment.picture)
         crowded = any(
             shared_area(self.box, box) > _CROWDED_SHARE * area(self.box) for box in others
         )
@@ -168,21 +168,22 @@ class Follower:
         if self._followed and elapsed_s > 0:
             gain = max(1 / self._followed, 0.1 if crowded else 0.35)
             self._velocity += gain * ((found.fit.origin - expected) / elapsed_s - self._velocity)
-        self._fitter.accept(found.fit)
+        self._fitter.accept(found)
         self._cow, self.seen_s = bounds_of(found.fit.shape), time_s
         self._followed += 1
         fault = _fault(
             maps, self._in_frame(found, moment.picture), crowded, self._is_side_on(found)
         )
-        self._record(found, moment, fault, crop)
-        if fault != "out_of_frame":  # part of a cow's shape fits many things
+        self._record(found, moment, fault, maps, crop)
+        # Part of a cow's shape fits many things, and a much widened one fits a person.
+        if fault != "out_of_frame" and self._is_side_on(found):
             self._best_agreement = max(self._best_agreement, agreement)
         if self._followed % _COAT_STEPS == 1 and not crowded and fault != "out_of_frame":
             self._coat += (0.4 if self._coat.any() else 1) * (_coat_cells(view) - self._coat)
         view = replace(view, quality=view.quality / (1 + 2 * crowded))
         self.track.offer_view(view, self._cut(moment.picture, crop))
         if moment.rails and fault in (None, "out_of_frame"):
-            self._show_rails(moment.rails, moment.picture, found.fit)
+            self._show_rails(moment.rails, moment.picture, found.fit, 1 + len(others))
         if fault in (None, "not_side_on"):
             self._straighten(found.fit, maps, crop)
             # Her height is a guess while her legs are hidden, and so are her proportions.
@@ -205,8 +206,9 @@ class Follower:
             ]
         return track
 
-    def _show_rails(self, rails: Rails, picture: Picture, fit: Fit) -> None:
-        if abs(fit.origin[0] - self._shown_at) > _NEW_LOOK * fit.scale:
+    def _show_rails(self, rails: Rails, picture: Picture, fit: Fit, cows: int) -> None:
+        """The cows in view share this work."""
+        if abs(fit.origin[0] - self._shown_at) > cows * _NEW_LOOK * fit.scale:
             self._shown_at = fit.origin[0]
             rails.look(picture, self.track.frames[-1].outline[0])
 
@@ -263,17 +265,19 @@ class Follower:
         beyond = max(across, -top, bottom - picture.size[1])
         return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale
 
-    def _view(
-        self, found: Found, maps: Maps, crop: Box, picture: Picture, agreement: float
-    ) -> View:
-        shape = (found.fit.shape - crop[:2]) * CROP_SIZE[0] / (crop[2] - crop[0])
+    def _view(self, found: Found, maps: Maps, picture: Picture) -> View:
+        shape = found.in_crop.shape
         torso = self._in_picture(bounds_of(found.fit.shape[_TORSO]))
-        quality = agreement * share_in_view(torso, picture.size) ** 4
+        quality = found.agreement * share_in_view(torso, picture.size) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
         return View(maps.bgr, landmarks, keypoints, quality, self.direction)
 
-    def _record(self, found: Found, moment: Moment, fault: Fault | None, crop: Box) -> None:
+    def _record(
+        self, found: Found, moment: Moment, fault: Fault | None, maps: Maps, crop: Box
+    ) -> None:
         fit, tick = found.fit, moment.tick
+        outline = outline_on_edges(found.in_crop, maps, self._searcher.edge_finder)
+        outline = outline * (fit.scale / found.in_crop.scale) + crop[:2]
         to_picture = np.array([[1, -self._lean, self._lean * (crop[1] + crop[3]) / 2], [0, 1, 0]])
         to_picture[0] /= self._across
         linear, shift = to_picture[:, :2].T, to_picture[:, 2]
@@ -284,7 +288,7 @@ class Follower:
             TrackedFrame(
                 tick.index,
                 tick.time_s,
-                found.outline @ linear + shift,
+                outline @ linear + shift,
                 fit.shape[topology.JOINTS][names] @ linear + shift,
                 self.direction,
                 fault,

@@ -49,6 +49,8 @@ _SURE = 0.5  # the finder's confidence that starts a track
 _SURE_AT_ONCE, _AFAR_MARGIN = 0.8, 0.35
 # Shares of her box in view. With less, her size and direction are guesses.
 _STARTS_IN_VIEW, _ENDS_IN_VIEW, _STILL_IN_VIEW = 0.7, 0.5, 0.25
+# A cow's proportions, and the most of a photo's width and height that its subject usually takes.
+_SUBJECT, _SUBJECT_SHARES = np.array([1.6, 1]), np.array([0.7, 0.8])
 _UNSURE_AGREEMENT = 0.8  # what a still's fit must reach where the finder is unsure of her
 _LEAST_CLAIM = 0.3  # a detection that overlaps a followed cow by less is not her
 # Overlaps of two boxes: they touch; a detection is a cow already followed; two fits are one cow.
@@ -104,9 +106,11 @@ class LaneTracker:
         moment = Moment(Tick(0, 0.0, 0.0), picture)
         tracks: list[Follower] = []
         detections = self._finder(picture)
-        if all(seen.confidence < _SURE_AT_ONCE for seen in detections):
+        unsure = all(seen.confidence < _SURE_AT_ONCE for seen in detections)
+        if unsure:
             detections = self._from_afar(picture) + detections
-        for seen in self._worth_following(detections, picture, _STILL_IN_VIEW):
+        detections = self._worth_following(detections, picture, _STILL_IN_VIEW)
+        for seen in [_in_the_middle(picture)] * unsure + detections:
             # With no motion to correct it later, her direction is whichever fits better.
             ways = [Detection(seen.box, seen.confidence, rightwards) for rightwards in (1, 0)]
             tried = [self._new_follower(way, 0.0) for way in ways]
@@ -225,6 +229,13 @@ class LaneTracker:
             for follower in gone
             if len(follower.track.frames) >= _LEAST_FRAMES and follower.is_a_cow(_LEAST_DETECTIONS)
         ]
+
+
+def _in_the_middle(picture: Picture) -> Detection:
+    """Where a photographer puts a cow. The finder may miss her there, most of all behind bars."""
+    size = np.array(picture.size)
+    half = _SUBJECT * (_SUBJECT_SHARES * size / _SUBJECT).min() / 2
+    return Detection(bounds_of(size / 2 + np.array([-half, half])), 0.0, 0.5)
 
 
 def _is_cut_off(seen: Detection, picture: Picture) -> bool:

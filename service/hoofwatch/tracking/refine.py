@@ -74,10 +74,8 @@ class Prior:
 EdgeFinder = Callable[[Fit, Floats, Floats, Maps], Floats]
 
 
-def refine(
-    fit: Fit, prior: Prior, maps: Maps, reaches: tuple[float, ...], edge_finder: EdgeFinder
-) -> tuple[Fit, Floats]:
-    """Search once for each of `reaches`. Returns the fit, and an outline that hugs the edge."""
+def refine(fit: Fit, prior: Prior, maps: Maps, reaches: tuple[float, ...]) -> Fit:
+    """Search once for each of `reaches`."""
     for reach in reaches:
         landmarks = fit.shape[topology.LANDMARKS]
         normals = topology.normals_of(landmarks)
@@ -85,13 +83,17 @@ def refine(
         exits[topology.hidden_landmarks(landmarks, _HIDING_MARGIN * fit.scale)] = 1e9
         exits[maps.hides(landmarks + exits[:, None] * normals)] = 1e9
         fit = _moved(fit, prior, normals, exits, reach)
+    return fit
+
+
+def outline_on_edges(fit: Fit, maps: Maps, edge_finder: EdgeFinder | None) -> Floats:
+    """The fit's outline, moved onto the edges that the finder sees. No keypoint depends on it."""
     outline = topology.outline_of(fit.shape)
-    normals = topology.normals_of(outline)
-    offsets = edge_finder(fit, outline, normals, maps)
-    outline = outline + normals * np.where(offsets < 1e9, offsets, 0)[:, None]
-    every = slice(None, None, topology.DENSITY)
-    normals = np.ascontiguousarray(normals[every])
-    return _moved(fit, prior, normals, offsets[every].copy(), 0.05), outline
+    if edge_finder:
+        normals = topology.normals_of(outline)
+        offsets = edge_finder(fit, outline, normals, maps)
+        outline += normals * np.where(offsets < 1e9, offsets, 0)[:, None]
+    return outline
 
 
 def seen_points(fit: Fit) -> Bools:

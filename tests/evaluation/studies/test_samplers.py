@@ -55,7 +55,9 @@ def test_exchanged_legs_are_counted_only_where_the_hooves_are_apart():
 
 
 def test_it_follows_a_simulated_cow_through_the_products_pipeline():
-    trial = Trial(SHIPPED_MODELS, Variant(particles=500, sampler=HypothesisSampling()))
+    trial = Trial(
+        SHIPPED_MODELS, Variant(particles=500, particles_lead=True, sampler=HypothesisSampling())
+    )
     trial.run(film_cow(SHIPPED_MODELS, 0, np.random.default_rng(0)), seed=0)
     assert len(trial.errors) > 15
     assert np.mean(trial.final_errors) < np.mean(trial.errors) < 7

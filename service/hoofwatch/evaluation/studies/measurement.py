@@ -15,7 +15,7 @@ from hoofwatch.evaluation.studies import edge_measures, surfaces
 from hoofwatch.evaluation.studies.findings import Findings, beside, panels
 from hoofwatch.evaluation.studies.real_clips import on_real_clips
 from hoofwatch.evaluation.table import Table
-from hoofwatch.evaluation.tracking.variants import Variant, no_edges
+from hoofwatch.evaluation.tracking.variants import Variant
 from hoofwatch.resources import SHIPPED_MODELS
 from hoofwatch.tracking.refine import path_offsets
 from hoofwatch.training.labelled import Labelled
@@ -32,7 +32,7 @@ REGIONS = {
     "Hoofwatch's": edge_measures.coat_region,
 }
 IN_TRACKER = {
-    "No edge search": Variant(edge_finder=no_edges),
+    "No edge search": Variant(edge_finder=None),
     "Line search": Variant(edge_finder=edge_measures.by_line_search),
     "Nearest edge": Variant(edge_finder=edge_measures.by_nearest_edge),
     "Cost path": Variant(edge_finder=partial(path_offsets, coat_weight=0)),

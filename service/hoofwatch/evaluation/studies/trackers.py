@@ -26,11 +26,11 @@ _MOST = max(PUBLISHED_SHARES)
 
 
 def condensation(samples: int, percentage: int) -> Variant:
-    return Variant(particles=samples, resampled_share=percentage / 100)
+    return Variant(particles=samples, particles_lead=True, resampled_share=percentage / 100)
 
 
 def hypotheses(samples: int, iterations: int) -> Variant:
-    return Variant(particles=samples, sampler=HypothesisSampling(iterations))
+    return Variant(particles=samples, particles_lead=True, sampler=HypothesisSampling(iterations))
 
 
 # Fig. 7.20: each method at the thesis's operating point, its mean error and that error's deviation.
@@ -38,7 +38,7 @@ METHODS = {
     "Discrete Hypothesis Sampling, 5 iterations": (hypotheses(_MOST, 5), 6.01, 4.85),
     "Plain condensation": (condensation(_MOST, 0), 4.21, 2.65),
     "Re-sampling condensation, 50%": (condensation(_MOST, 50), 3.97, 2.50),
-    "Hoofwatch's setting": (Variant(), None, None),
+    "Hoofwatch's setting": (Variant(particles_lead=True), None, None),
 }
 SHARES = {n: [condensation(n, each) for each in PERCENTAGES] for n in PUBLISHED_SHARES}
 ITERATIONS = {

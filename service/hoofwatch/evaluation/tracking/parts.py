@@ -11,7 +11,7 @@ from hoofwatch.capture.video import read_frames
 from hoofwatch.evaluation.table import Table
 from hoofwatch.evaluation.tracking import outlines
 from hoofwatch.evaluation.tracking.edges_only import passes_by_edges
-from hoofwatch.evaluation.tracking.variants import Variant, no_edges, no_smoothing
+from hoofwatch.evaluation.tracking.variants import Variant, no_smoothing
 from hoofwatch.gait.mobility import verdict
 from hoofwatch.pipeline.finished import FinishedPass
 from hoofwatch.pipeline.models import Models
@@ -23,9 +23,10 @@ _BARE_MAP, _EDGES_ONLY = "The network's map, thresholded", "Moving edges, and no
 _SETTINGS = {
     "Default": Variant(),
     "Without whole-pass smoothing": Variant(smoother=no_smoothing),
-    "Without the particles' gait model": Variant(gait_prior=False),
+    "Particles guess at every fit": Variant(particles_lead=True),
+    "The same, without their gait model": Variant(particles_lead=True, gait_prior=False),
     "One particle, once she is found": Variant(particles=1),
-    "Without cost paths": Variant(edge_finder=no_edges),
+    "Without cost paths": Variant(edge_finder=None),
     _EDGES_ONLY: Variant(),
     _BARE_MAP: Variant(),
 }

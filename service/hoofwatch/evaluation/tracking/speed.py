@@ -80,7 +80,7 @@ def _film_lanes(models: Models, folder: Path, seed: int) -> Iterator[tuple[str, 
 
 def passes_in(models: Models, path: Path, *, gated: bool = True) -> list[FinishedPass]:
     """As a recording's are found, or else with every frame of an empty lane decoded too."""
-    watcher = Watcher(Watch(lambda *_: Pipeline(models)))
+    watcher = Watcher(Watch(lambda *_: Pipeline(models.with_plain_outlines())))
     frames = read_frames(path, wanted=lambda: watcher.busy or not gated)
     return [found.finished for found in watcher.run(frames)]
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hoofwatch.arrays import Floats
 from hoofwatch.gait.streams import GaitModels
 from hoofwatch.pipeline.models import Models
 from hoofwatch.tracking import condensation, refine
@@ -18,10 +17,11 @@ class Variant:
     """The defaults are the product."""
 
     gait_prior: bool = True
-    edge_finder: refine.EdgeFinder = refine.path_offsets
+    edge_finder: refine.EdgeFinder | None = refine.path_offsets
     sampler: Callable[..., condensation.Particles] = condensation.step
     smoother: Smoother = smoothed_legs
     particles: int = Searcher.particles
+    particles_lead: bool = Searcher.particles_lead
     resampled_share: float = Searcher.resampled_share
 
     def load(self, folder: Path | None = None) -> Models:
@@ -36,8 +36,3 @@ class Variant:
 
 def no_smoothing(frames: Sequence[TrackedFrame], gait: GaitModels) -> list[TrackedFrame]:
     return list(frames)
-
-
-def no_edges(fit: refine.Fit, outline: Floats, *_: object) -> Floats:
-    """An edge finder that leaves the outline where the cow map put it."""
-    return 0 * outline[:, 0]
