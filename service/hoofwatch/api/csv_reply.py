@@ -29,6 +29,8 @@ def csv_reply(name: str, columns: Sequence[str], rows: Iterable[Row], zone: tzin
 
 def _cell(column: str, value: object, zone: tzinfo) -> object:
     match value:
+        case float():  # first, since most cells of a large export are
+            return f"{value:.4f}"
         case str() if column == "tag":  # 15 digits in a row would be shown as 9.82E+14
             return f"{value[:3]} {value[3:]}"
         case str():
@@ -39,8 +41,6 @@ def _cell(column: str, value: object, zone: tzinfo) -> object:
             return value.astimezone(zone).isoformat(timespec="seconds")
         case bool():
             return "yes" if value else "no"
-        case float():
-            return round(value, 4)
     return value
 
 

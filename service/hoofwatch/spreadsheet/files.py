@@ -30,7 +30,7 @@ _UNGUARDED, _GUARDED = (re.compile(_CELL_START + mark + _FORMULA) for mark in ("
 
 def as_text(text: str) -> str:
     """Text that a spreadsheet will not run as a formula. Reading it back takes the guard off."""
-    return _UNGUARDED.sub(r"\1'", text)
+    return _UNGUARDED.sub(lambda found: f"{found[1]}'", text)
 
 
 def read_sheets(data: bytes, name: str, headings_in: Callable[[list[str]], int]) -> Iterator[Sheet]:

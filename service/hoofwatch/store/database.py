@@ -14,7 +14,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
@@ -99,6 +99,7 @@ def _engine(url: URL, **options: Any) -> Engine:
     return create_engine(
         url,
         json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
+        json_deserializer=from_json,
         hide_parameters=True,  # they include camera passwords, and errors are logged
         **options,
     )
