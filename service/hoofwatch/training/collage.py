@@ -215,7 +215,7 @@ class Collage:
             canvas[: max(0, round(ground - back * self._rng.uniform(0.3, 1)))] = _GLARE
         if self._rng.random() < 0.3:
             draw_floor(canvas, ground, back, self._rng)
-        if self._rng.random() < 0.4:
+        if self._rng.random() < 0.3:
             draw_cage(canvas, ground - 0.2 * back, 0.7 * back, self._rng)
         return canvas
 
@@ -242,7 +242,7 @@ class Collage:
             scenery.Person(rng).draw(canvas, feet, back, rng.uniform(0, 7))
         if rng.random() < 0.3:
             scenery.Rails(rng, canvas.shape[1], ground, back * rng.uniform(0.9, 1.3)).draw(canvas)
-        for _ in range(rng.choice(3, p=(0.62, 0.25, 0.13))):
+        if rng.random() < 0.25:
             draw_cage(canvas, ground, back, rng)
         if rng.random() < 0.05:
             draw_wall(canvas, ground - back * rng.uniform(0.1, 0.55), rng)

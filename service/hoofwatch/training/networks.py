@@ -29,7 +29,7 @@ _DEVICE = torch.device("cuda" if _ON_GPU else "cpu")
 _BATCH, _FRESH, _POOL = (96, 8, 16_000) if _ON_GPU else (16, 4, 2_000)
 _LEARNING_RATE, _ADAPTING_RATE = 2e-3, 1e-3 if _ON_GPU else 4e-4
 _HALF_PRECISION = _ON_GPU or torch.cpu._is_avx512_bf16_supported()
-_MAPPER_STEPS = 2  # for each of the finder's, whose task is easier
+_MAPPER_STEPS = 3  # for each of the finder's, whose task is easier
 _EDGE_EMPHASIS = 4.0
 
 
