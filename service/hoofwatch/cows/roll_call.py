@@ -68,7 +68,7 @@ def call_rolls(service: Service) -> None:
 
 def _is_in_doubt(session: Session, pass_: Pass, sighting: Sighting) -> bool:
     """Whether the pass has no cow, or is all that there is of the unnamed cow that it started."""
-    if sighting.method not in ("new", "roll_call"):
+    if pass_.cow_id is None or sighting.method not in ("new", "roll_call"):
         return sighting.method == "unsure"
     cow = session.get_one(Cow, pass_.cow_id)
     others = select(Pass.id).where(Pass.cow_id == cow.id, Pass.id != pass_.id).limit(1)
