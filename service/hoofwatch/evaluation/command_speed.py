@@ -58,8 +58,7 @@ def _trials(folder: Path) -> Iterator[tuple[str, _Trial, _Trial]]:
     yield "analyse", short, long
     yield "analyse", (f"2 files of {short[0]}", short[1] * 2), (f"2 of {long[0]}", long[1] * 2)
     yield "analyse --json --outlines", short, long
-    pieces = (_recorded_in_pieces(video) for _, (video,) in (short, long))
-    yield "analyse FOLDER", *((f"{len(list(each.iterdir()))} files", [each]) for each in pieces)
+    yield "analyse FOLDER", _recorded_in_pieces(film.path), _recorded_in_pieces(*long[1])
     overlay = folder / "overlay.mp4"
     yield "analyse --overlay", (short[0], [overlay, *short[1]]), (long[0], [overlay, *long[1]])
     photo = photo_from(film)
@@ -76,13 +75,13 @@ def _trials(folder: Path) -> Iterator[tuple[str, _Trial, _Trial]]:
         yield command, ("1 cow at 720p", [*out, 1]), (f"{LARGER} cows", [*out, LARGER])
 
 
-def _recorded_in_pieces(video: Path) -> Path:
+def _recorded_in_pieces(video: Path) -> _Trial:
     """A folder of the files that a recorder would have made of this video."""
     (folder := video.with_suffix("")).mkdir()
     for start_s in range(0, int(probe(video).duration_s or 0) - 2, PIECE_S):
         name = f"20250301-06{start_s // 60:02}{start_s % 60:02}.mp4"
         cut(video, folder / name, start_s, start_s + PIECE_S, -start_s)
-    return folder
+    return f"{len(list(folder.iterdir()))} files of {PIECE_S} s", [folder]
 
 
 def _learn_from_a_farm(folder: Path, count: int) -> dict[str, str]:
@@ -96,7 +95,7 @@ def _learn_from_a_farm(folder: Path, count: int) -> dict[str, str]:
             ingest(service, finished, Origin(pass_id, "bench", now, False))
             with service.database.write() as session:
                 session.add(VetScore(pass_id=pass_id, scored_at=now, mobility_score=seed % 4))
-    trials = {
+    trials: dict[str, list[object]] = {
         "export-walks": [walks],
         "train --walks": [walks, "--datasets", folder, "--out", folder / f"models-{count}"],
     }

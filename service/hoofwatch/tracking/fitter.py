@@ -30,6 +30,7 @@ from hoofwatch.tracking.refine import (
     EdgeFinder,
     Fit,
     Prior,
+    outline_on_edges,
     path_offsets,
     refine,
 )
@@ -93,11 +94,17 @@ class Searcher:
 @dataclass(frozen=True)
 class Found:
     fit: Fit
-    in_crop: Fit  # the same, in the pixels of the crop
+    in_crop: Fit  # the same, in the pixels of `maps.bgr`
+    maps: Maps
     agreement: float  # IoU of the model's shape with the cow map, within the picture
     lame_share: float  # of the particles' weight
     candidates: legs.Candidates  # for her legs, in the fit's body frame
     confidence: Floats  # (17,): how clearly the maps show each keypoint, from 0 to 1
+
+    def outline(self, edge_finder: EdgeFinder | None = path_offsets) -> Floats:
+        """(306, 2), where `fit` is."""
+        outline = outline_on_edges(self.in_crop, self.maps, edge_finder) - self.in_crop.origin
+        return outline * (self.fit.scale / self.in_crop.scale) + self.fit.origin
 
 
 class Fitter:
@@ -250,6 +257,7 @@ class Fitter:
         return Found(
             fit.zoomed(1 / zoom, corner),
             fit,
+            maps,
             _agreement(_drawn(fit.shape / MAP_STRIDE), maps.logits[COW]),
             self._lame_share,
             found._replace(

@@ -15,7 +15,7 @@ from hoofwatch.shape.raster import bounds_of
 from hoofwatch.shape.view import View
 from hoofwatch.tracking.fitter import Fitter, Found, Searcher
 from hoofwatch.tracking.rails import Rails
-from hoofwatch.tracking.refine import Fit, outline_on_edges
+from hoofwatch.tracking.refine import Fit
 from hoofwatch.tracking.track import Direction, Fault, LegSearch, Tick, Track, TrackedFrame
 
 # Agreement is the IoU of the fitted shape with the cow map.
@@ -155,7 +155,7 @@ class Follower:
             maps = self._maps(moment, crop)
             found = self._fitter.settle(maps, crop, near=found.fit)
         agreement = found.agreement
-        view = self._view(found, maps, moment.picture)
+        view = self._view(found, moment.picture)
         crowded = any(
             shared_area(self.box, box) > _CROWDED_SHARE * area(self.box) for box in others
         )
@@ -174,7 +174,7 @@ class Follower:
         fault = _fault(
             maps, self._in_frame(found, moment.picture), crowded, self._is_side_on(found)
         )
-        self._record(found, moment, fault, maps, crop)
+        self._record(found, moment, fault, crop)
         # Part of a cow's shape fits many things, and a much widened one fits a person.
         if fault != "out_of_frame" and self._is_side_on(found):
             self._best_agreement = max(self._best_agreement, agreement)
@@ -265,19 +265,15 @@ class Follower:
         beyond = max(across, -top, bottom - picture.size[1])
         return beyond < _OUT_OF_FRAME_MARGIN * found.fit.scale
 
-    def _view(self, found: Found, maps: Maps, picture: Picture) -> View:
+    def _view(self, found: Found, picture: Picture) -> View:
         shape = found.in_crop.shape
         torso = self._in_picture(bounds_of(found.fit.shape[_TORSO]))
         quality = found.agreement * share_in_view(torso, picture.size) ** 4
         landmarks, keypoints = shape[topology.LANDMARKS], shape[topology.JOINTS]
-        return View(maps.bgr, landmarks, keypoints, quality, self.direction)
+        return View(found.maps.bgr, landmarks, keypoints, quality, self.direction)
 
-    def _record(
-        self, found: Found, moment: Moment, fault: Fault | None, maps: Maps, crop: Box
-    ) -> None:
+    def _record(self, found: Found, moment: Moment, fault: Fault | None, crop: Box) -> None:
         fit, tick = found.fit, moment.tick
-        outline = outline_on_edges(found.in_crop, maps, self._searcher.edge_finder)
-        outline = outline * (fit.scale / found.in_crop.scale) + crop[:2]
         to_picture = np.array([[1, -self._lean, self._lean * (crop[1] + crop[3]) / 2], [0, 1, 0]])
         to_picture[0] /= self._across
         linear, shift = to_picture[:, :2].T, to_picture[:, 2]
@@ -288,7 +284,7 @@ class Follower:
             TrackedFrame(
                 tick.index,
                 tick.time_s,
-                outline @ linear + shift,
+                found.outline(self._searcher.edge_finder) @ linear + shift,
                 fit.shape[topology.JOINTS][names] @ linear + shift,
                 self.direction,
                 fault,

@@ -98,7 +98,7 @@ def builds_of(fits: Sequence[MaskFit]) -> list[Build]:
 def _build_of(fitted: MaskFit) -> Build:
     """The build that gives the fitted outline in the fitted pose."""
     fit = fitted.found.fit
-    outline = fit.in_body_frame(fitted.found.outline)
+    outline = fit.in_body_frame(fitted.found.outline())
     pose, usual = fit.unplaced[topology.JOINTS], Build.from_vector(fit.model.build_mean)
     stature = stature_of(pose)
     expected = pose_shapes(pose[None], usual, stature)[0, topology.LANDMARKS]
