@@ -9,14 +9,18 @@ import numpy as np
 import pytest
 
 from hoofwatch.cows import matching, roll_call
+from hoofwatch.cows.photos import enrol_flank
 from hoofwatch.herd.tag_lines import read_line
 from hoofwatch.jobs import tag_readers
 from hoofwatch.simulation.parlour import draw_milking
+from hoofwatch.store.tables.gallery import Sighting
+from hoofwatch.store.tables.passes import Pass
 from hoofwatch.store.tables.tags import TagReader
 from hoofwatch.tags.delays import Timing, agreed_tag, find_timing, pair_chances
 from hoofwatch.tags.pairing import pair_due_reads
 from hoofwatch.tags.reader_faults import take_lines
-from tests.support.coats import PASS_S
+from hoofwatch.tags.verdicts import TagJudge
+from tests.support.coats import PASS_S, flanks_of
 from tests.support.needs import free_port, wait_for
 from tests.support.passes import events
 from tests.support.service import sqlite_only
@@ -161,6 +165,23 @@ def test_a_pass_from_swapped_reads_is_taken_back_once_her_coat_is_known(barn, mi
     clock.advance(days=1)
     pair_due_reads(service)
     assert barn.cow_of(slip) != cow
+
+
+@sqlite_only
+def test_an_old_pass_is_judged_against_todays_galleries_and_not_those_it_met(barn, service, clock):
+    """Against a crowd of pied cows, any solid coat would look like her."""
+    for coat in "abcdef":
+        barn.show(coat)
+    walk = barn.show("black 0")
+    for each in range(1, 30):
+        cow = barn.add(str(each), tag=f"9820000000002{each:02}")
+        enrol_flank(service, cow, flanks_of(f"black {each}")[0], "right")
+    clock.set(service.clock() + timedelta(days=1))
+    tags = [f"9820000000002{each:02}" for each in range(1, 30)]
+    with service.database.read() as session:
+        judge = TagJudge(service, session, tags)
+        pass_, sighting = session.get(Pass, walk), session.get(Sighting, walk)
+        assert np.mean([judge.coat_odds(pass_, sighting, tag) for tag in tags]) < 4
 
 
 @sqlite_only
