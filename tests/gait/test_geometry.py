@@ -109,3 +109,12 @@ def test_a_stored_walk_is_small_and_comes_back_to_an_eighth_of_a_pixel():
     np.testing.assert_array_equal(again.times_s, walk.times_s)
     assert again.picture == walk.picture and again.pack() == walk.pack()
     assert len(walk.pack()) < 1000 + 70 * len(walk.times_s)
+
+
+def test_a_back_that_is_seen_from_above_is_trusted_less():
+    level, high, steep = (
+        measure_through(herd_through(mount, 1)[0], None).seen
+        for mount in (LEVEL, HIGH, Mount(3, 2, 110))
+    )
+    assert level.back == 1 > high.back > steep.back > 0.3
+    assert steep.head == 1

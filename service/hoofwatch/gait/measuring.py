@@ -41,6 +41,10 @@ TRUSTED_CONFIDENCE = (0.2, 0.7)
 # frames. One whose nose is lower is sniffing or eating, which also bends her back and slows her.
 HEAD_DOWN = (0.6, 0.7)
 TRUST_WITH_HEAD_DOWN = 0.5  # in her back and legs: lowering it adds about one deviation of arch
+# From above, her top line is her far side and not her spine, and which way that bends it depends on
+# her build. Her far feet then also stand higher than her near ones: by 0.1 of her back at about 15
+# degrees down, and by 0.3 at 40.
+SEEN_FROM_ABOVE, TRUST_FROM_ABOVE = (0.12, 0.32), 0.4
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ def _measured(walk: Walk, as_filmed: Walk | None) -> Measured:
     seen = Seen(
         seconds=len(poses.times_s) * step_s,
         strides=strides.count if strides else 0.0,
-        back=attention * _trust(poses, [WITHERS, SACRUM, MID_BACK]),
+        back=attention * _trust_in_top_line(stepping) * _trust(poses, [WITHERS, SACRUM, MID_BACK]),
         head=float(raised.mean()) * _trust(poses, [NOSE, POLL]),
         legs=attention * _trust_in_legs(stepping, strides, traits),
     )
@@ -167,6 +171,14 @@ def _trust_in_legs(stepping: Walk, strides: Strides | None, traits: dict[str, fl
         return 0.0
     regular = _ramp(traits["leg_regularity"], TRUSTED_REGULARITY)
     return regular * _ramp(strides.count, TRUSTED_STRIDES) * _trust(stepping, LEGS)
+
+
+def _trust_in_top_line(stepping: Walk) -> float:
+    if not len(stepping.times_s):
+        return 1.0
+    floors = np.quantile(stepping.keypoints[:, HOOVES, 1], 0.7, axis=0)
+    far_above_near = abs((floors[1::2] - floors[::2]).mean())
+    return float(np.interp(far_above_near, SEEN_FROM_ABOVE, (1, TRUST_FROM_ABOVE)))
 
 
 def _trust(walk: Walk, points: slice | list[int]) -> float:
