@@ -79,6 +79,13 @@ def test_pair_chances_are_near_those_from_counting_every_pairing():
     assert pair_chances(np.array([[500.0], [500.0]])).max() < 0.5
 
 
+@pytest.mark.parametrize("exchange", [0.001, 0.05, 0.5])
+def test_two_sure_reads_keep_the_chance_that_they_were_exchanged(exchange):
+    odds = 1e4 * np.array([[1, exchange**0.5], [exchange**0.5, 1]])
+    exact = np.array([[1, exchange], [exchange, 1]]) / (1 + exchange)
+    assert pair_chances(odds) == pytest.approx(exact, rel=0.02)
+
+
 def test_a_tag_is_agreed_only_when_it_comes_often_and_steadily():
     assert [agreed_tag(list(votes)) for votes in ("", "aa", "aaa", "aaab", "aaabb")] == [
         *(None, None, "a", "a", None)

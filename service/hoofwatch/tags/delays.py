@@ -23,7 +23,7 @@ SURE_PAIR, STILL_A_PAIR = 0.95, 0.8  # the probability that makes a pairing, and
 OVERTAKING, NOSE_TO_TAIL_S = 0.05, 4.5  # the share of cows this close behind another that pass her
 # Once her coat is known, a read this likely to be another pass's is not used. Lower leaves more
 # solid-coloured cows unsure, and higher gives more of them a neighbour's tag.
-MAY_BE_ANOTHERS = 0.004
+MAY_BE_ANOTHERS = 0.01
 AGREEMENTS, AGREEING_SHARE, VOTES_COUNTED = 3, 0.75, 8
 
 _DRIFT = 60 / 86400  # a reader's clock may gain or lose a minute a day
@@ -111,7 +111,18 @@ def pair_chances(odds: Floats, rounds: int = 200) -> Floats:
         from_passes = odds / (1 + wanted.sum(axis=1, keepdims=True) - wanted)
         from_reads = 1 / (1 + from_passes.sum(axis=0) - from_passes)
     wanted = odds * from_reads
-    chances: Floats = wanted / (1 + wanted.sum(axis=1, keepdims=True))
+    return _with_exchanges(wanted / (1 + wanted.sum(axis=1, keepdims=True)), odds)
+
+
+def _with_exchanges(chances: Floats, odds: Floats) -> Floats:
+    """Belief propagation is far too sure of two likely pairings that could be exchanged."""
+    among = np.ix_(*np.nonzero(chances > 0.5))  # with the likely pairings on its diagonal
+    against = odds[among] / np.diag(odds[among])[:, None]
+    exchanges = against * against.T
+    exchanges /= exchanges.sum(axis=1, keepdims=True)
+    likely = np.eye(len(exchanges), dtype=bool)
+    limited = np.minimum(chances[among], exchanges), np.maximum(chances[among], exchanges)
+    chances[among] = np.where(likely, *limited)
     return chances
 
 
