@@ -64,7 +64,9 @@ def test_a_folder_of_consecutive_files_gives_the_passes_of_the_whole_video(lane,
     (tmp_path / "parts").mkdir()
     for start_s in range(0, int(probe(lane / "lane.mp4").duration_s), 4):
         cut(lane / "lane.mp4", tmp_path / "parts" / f"{start_s // 4}.mp4", start_s, start_s + 4)
-    passes = objects(hoofwatch("analyse", lane / "lane.mp4", tmp_path / "parts", "--json"))
+    # In one command, the parts could be taken to follow the whole, which was written just before.
+    sources = lane / "lane.mp4", tmp_path / "parts"
+    passes = [each for one in sources for each in objects(hoofwatch("analyse", one, "--json"))]
     assert len(passes) == 4
     for whole, joined in zip(passes[:2], passes[2:], strict=True):
         offset_s = 4 * int(Path(joined["source"]).stem)

@@ -41,9 +41,7 @@ _SURPRISE = 0.08  # the share of poses drawn with no regard to the stride; with 
 _FOLLOWING_REACHES = (0.15,)
 _ROUGH_REACHES, _SETTLING_REACHES = (0.2, 0.2, 0.15), (0.12, 0.1, 0.08, 0.05)
 _SETTLING_STEPS, _SETTLING_STARTS, _SETTLING_PARTICLES = 3, 2, 1000
-_SLIP = (
-    0.04  # a fall from her recent agreement; a smaller one would call on the particles for noise
-)
+_SLIP = 0.04  # a fall from her recent agreement; less would call on the particles for mere noise
 _SAMPLE_EVERY_S = 0.3  # at the least, so that the particles keep in step with her stride
 # What a guess keeps of her last pose. The rest is the mean cow's, to which a hidden part returns.
 _LEGS_KEPT, _CARRIAGE_KEPT = 0.7, 0.85
